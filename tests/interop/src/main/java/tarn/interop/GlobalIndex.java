@@ -1,0 +1,90 @@
+package tarn.interop;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ForkJoinPool;
+import org.apache.paimon.fs.PositionOutputStream;
+import org.apache.paimon.fs.local.LocalFileIO;
+import org.apache.paimon.globalindex.GlobalIndexEvaluator;
+import org.apache.paimon.globalindex.GlobalIndexIOMeta;
+import org.apache.paimon.globalindex.GlobalIndexReader;
+import org.apache.paimon.globalindex.GlobalIndexResult;
+import org.apache.paimon.globalindex.GlobalIndexSingleColumnWriter;
+import org.apache.paimon.globalindex.GlobalIndexer;
+import org.apache.paimon.globalindex.io.GlobalIndexFileReader;
+import org.apache.paimon.globalindex.io.GlobalIndexFileWriter;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.RowType;
+
+/** Paimon's writer and reader of one kind of global index, on single local files. */
+final class GlobalIndex {
+  private static final LocalFileIO IO = LocalFileIO.create();
+
+  static final GlobalIndexFileReader FILES = file -> IO.newInputStream(file.filePath());
+
+  private final RowType rowType;
+  private final GlobalIndexer indexer;
+
+  GlobalIndex(String indexType, Column column, Map<String, String> options) {
+    DataField field = new DataField(0, column.name, column.type);
+    rowType = new RowType(List.of(field));
+    indexer = Release.indexer(indexType, field, new Options(options));
+  }
+
+  /** What a manifest entry would say of the file. */
+  static GlobalIndexIOMeta describe(Path file, long rowCount, byte[] meta) throws IOException {
+    return Release.fileMeta(paimonPath(file), Files.size(file), rowCount, meta);
+  }
+
+  GlobalIndexSingleColumnWriter writer(Path file) throws IOException {
+    GlobalIndexFileWriter target = new GlobalIndexFileWriter() {
+      @Override
+      public String newFileName(String prefix) {
+        return file.getFileName().toString();
+      }
+
+      @Override
+      public PositionOutputStream newOutputStream(String name) throws IOException {
+        return IO.newOutputStream(paimonPath(file), /* overwrite= */ true);
+      }
+    };
+    return (GlobalIndexSingleColumnWriter) indexer.createWriter(target);
+  }
+
+  /**
+   * Indexes the first column, with equal keys in the order of {@code ids}; returns the metadata.
+   */
+  byte[] write(Path file, Rows rows, List<Long> ids) throws IOException {
+    GlobalIndexSingleColumnWriter writer = writer(file);
+    for (long id : rows.sortByValue(ids, 0)) {
+      writer.write(rows.paimonRow(id).getField(0), id);
+    }
+    return writer.finish().get(0).meta();
+  }
+
+  /** The ascending ids that a new reader selects, or nothing when it cannot narrow. */
+  Optional<List<Long>> query(GlobalIndexIOMeta file, Predicate predicate) {
+    GlobalIndexReader reader = Release.reader(indexer, FILES, file, ForkJoinPool.commonPool());
+    try (GlobalIndexEvaluator evaluator =
+             new GlobalIndexEvaluator(rowType, field -> List.of(reader))) {
+      return evaluator.evaluate(predicate).map(GlobalIndex::ids);
+    }
+  }
+
+  private static List<Long> ids(GlobalIndexResult result) {
+    List<Long> ids = new ArrayList<>();
+    result.results().forEach(ids::add);
+    return ids;
+  }
+
+  private static org.apache.paimon.fs.Path paimonPath(Path file) {
+    return new org.apache.paimon.fs.Path(file.toAbsolutePath().toString());
+  }
+}
