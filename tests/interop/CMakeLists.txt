@@ -1,0 +1,15 @@
+find_program(TARN_MAVEN mvn REQUIRED)
+
+foreach(version IN ITEMS 2.0.0 2.1.1)
+  add_test(
+    NAME interop.paimon-${version}
+    COMMAND
+      "${TARN_MAVEN}" -B --no-transfer-progress -f "${CMAKE_CURRENT_SOURCE_DIR}/pom.xml"
+      "-Dpaimon.version=${version}" "-Dinterop.build=${CMAKE_CURRENT_BINARY_DIR}/${version}"
+      "-Dtarn=$<TARGET_FILE:tarn_cli>" test
+  )
+  # Maven's local repository is not safe for two builds that download at once.
+  set_tests_properties(
+    interop.paimon-${version} PROPERTIES LABELS interop RESOURCE_LOCK maven TIMEOUT 1800
+  )
+endforeach()
