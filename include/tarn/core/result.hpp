@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cassert>
+#include <concepts>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <tarn/core/error.hpp>
+
+/// For a caller's mistake only. No input may reach an assertion.
+#define TARN_ASSERT(condition) assert(condition)
+
+#define TARN_DETAIL_JOIN2(a, b) a##b
+#define TARN_DETAIL_JOIN(a, b) TARN_DETAIL_JOIN2(a, b)
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration
+#define TARN_DETAIL_TRY(result, target, ...) \
+  auto result = (__VA_ARGS__);               \
+  if (!result.ok()) [[unlikely]]             \
+    return std::move(result).error();        \
+  target = *std::move(result)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// `TARN_TRY(auto x, f());` declares or assigns `x`, or returns the error. Several statements.
+#define TARN_TRY(target, ...) \
+  TARN_DETAIL_TRY(TARN_DETAIL_JOIN(tarn_result_, __LINE__), target, __VA_ARGS__)
+
+/// `TARN_CHECK(f());` returns the error, if there is one.
+#define TARN_CHECK(...)                                                   \
+  do {                                                                    \
+    if (auto tarn_status = (__VA_ARGS__); !tarn_status.ok()) [[unlikely]] \
+      return std::move(tarn_status).error();                              \
+  } while (false)
+
+namespace tarn::inline v1 {
+
+/// A value or an error. Taking the one that is absent is the caller's mistake.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  template <class U = T>
+    requires(!std::same_as<std::remove_cvref_t<U>, Result> &&
+             !std::same_as<std::remove_cvref_t<U>, Error> && std::convertible_to<U, T>)
+  Result(U&& value) : value_(std::in_place, std::forward<U>(value)) {}
+  Result(Error error) : error_(std::move(error)) {}
+
+  bool ok() const { return value_.has_value(); }
+  explicit operator bool() const
+    requires(!std::same_as<T, bool>)  // `if (result)` would read as a test of the value
+  {
+    return ok();
+  }
+
+  T& operator*() & { return *operator->(); }
+  const T& operator*() const& { return *operator->(); }
+  T operator*() && { return std::move(*operator->()); }
+  T* operator->() {
+    TARN_ASSERT(ok());
+    return &*value_;
+  }
+  const T* operator->() const {
+    TARN_ASSERT(ok());
+    return &*value_;
+  }
+
+  const Error& error() const& {
+    TARN_ASSERT(!ok());
+    return error_;
+  }
+  Error error() && {
+    TARN_ASSERT(!ok());
+    return std::move(error_);
+  }
+
+  /// As `Error::within` and `Error::at`. A value passes through.
+  Result within(std::string_view subject) && {
+    return ok() ? std::move(*this) : Result(std::move(error_).within(subject));
+  }
+  Result at(std::uint64_t offset) && {
+    return ok() ? std::move(*this) : Result(std::move(error_).at(offset));
+  }
+
+ private:
+  std::optional<T> value_;
+  Error error_;
+};
+
+/// Success, written `{}`, or an error.
+template <>
+class [[nodiscard]] Result<void> {
+ public:
+  Result() = default;
+  Result(Error error) : error_(std::move(error)) {}
+
+  bool ok() const { return error_.details_ == nullptr; }
+  explicit operator bool() const { return ok(); }
+
+  const Error& error() const& {
+    TARN_ASSERT(!ok());
+    return error_;
+  }
+  Error error() && {
+    TARN_ASSERT(!ok());
+    return std::move(error_);
+  }
+
+  Result within(std::string_view subject) && {
+    return ok() ? Result() : Result(std::move(error_).within(subject));
+  }
+  Result at(std::uint64_t offset) && {
+    return ok() ? Result() : Result(std::move(error_).at(offset));
+  }
+
+ private:
+  Error error_;
+};
+
+using Status = Result<void>;
+
+}  // namespace tarn::inline v1

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+// Unsigned LEB128: seven bits a byte, lowest first, with the top bit set on all but the last byte.
+
+namespace tarn::inline v1::detail {
+
+inline constexpr std::size_t max_varint_size = 10;
+
+constexpr std::size_t varint_size(std::uint64_t value) {
+  return static_cast<std::size_t>(70 - std::countl_zero(value | 1)) / 7;
+}
+
+/// Returns the end of what it wrote.
+inline std::byte* store_varint(std::byte* at, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *at++ = static_cast<std::byte>(value | 0x80);
+  *at++ = static_cast<std::byte>(value);
+  return at;
+}
+
+/// Advances `at`. False if the varint is cut short by `end` or does not fit 64 bits.
+[[nodiscard]] inline bool load_varint(const std::byte*& at, const std::byte* end,
+                                      std::uint64_t& value) {
+  if (at != end && *at < std::byte{0x80}) [[likely]] {
+    value = std::to_integer<std::uint64_t>(*at++);
+    return true;
+  }
+  value = 0;
+  for (int shift = 0; at != end && shift < 64; shift += 7) {
+    const auto byte = std::to_integer<std::uint64_t>(*at++);
+    value |= (byte & 0x7f) << shift;
+    if (byte < 0x80) return shift < 63 || byte <= 1;
+  }
+  return false;
+}
+
+}  // namespace tarn::inline v1::detail
