@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <tarn/types/key_ranges.hpp>
+#include <tarn/types/pattern.hpp>
+
+namespace tarn::inline v1 {
+
+/// The values of one column for which a predicate is TRUE. This is all that an index needs to
+/// understand: operators, negation, NULL literals and the host's float rules are already resolved.
+class ColumnFilter {
+ public:
+  /// Matches nothing.
+  ColumnFilter() = default;
+  explicit ColumnFilter(KeyRanges ranges, bool matches_null = false)
+      : ranges_(std::move(ranges)), matches_null_(matches_null) {}
+
+  /// The keys that match `pattern` or, if `negated`, those that do not.
+  static ColumnFilter of_pattern(detail::Pattern pattern, bool negated) {
+    const Key prefix{Datum(pattern.prefix())};
+    const KeyRanges ranges = pattern.is_literal()
+                                 ? KeyRange{prefix, KeyRange::after(prefix, types::string())}
+                                 : KeyRange::with_prefix(prefix.bytes);
+    if (pattern.is_literal() || pattern.is_prefix()) {
+      return ColumnFilter(negated ? ranges.complement() : ranges);
+    }
+    ColumnFilter filter(negated ? KeyRanges::all() : ranges);
+    filter.residual_ = std::make_shared<Residual>(std::move(pattern), negated);
+    return filter;
+  }
+
+  /// AND if `all`, otherwise OR.
+  static ColumnFilter combine(std::vector<ColumnFilter> parts, bool all) {
+    if (parts.size() == 1) return std::move(parts[0]);
+    // An intersection is the complement of the union of complements: one sort either way.
+    std::vector<KeyRange> ranges;
+    bool matches_null = all;
+    for (const ColumnFilter& part : parts) {
+      const KeyRanges side = all ? part.ranges_.complement() : part.ranges_;
+      ranges.insert(ranges.end(), side.list().begin(), side.list().end());
+      if (part.matches_null_ != all) matches_null = !all;
+    }
+    KeyRanges joined(std::move(ranges));
+    ColumnFilter filter(all ? joined.complement() : std::move(joined), matches_null);
+    if (std::any_of(parts.begin(), parts.end(), [](auto& part) { return part.tests_keys(); })) {
+      filter.residual_ = std::make_shared<Residual>(std::move(parts), all);
+    }
+    return filter;
+  }
+
+  /// Every matching key lies in these. Unless `tests_keys`, every key in them matches.
+  const KeyRanges& ranges() const { return ranges_; }
+  /// Whether a key in the ranges must still pass `matches`, as for `LIKE '%a'`.
+  bool tests_keys() const { return residual_ != nullptr; }
+  bool matches_null() const { return matches_null_; }
+
+  bool matches(Datum key) const {
+    if (!ranges_.contains(key)) return false;
+    if (!residual_) return true;
+    if (residual_->pattern) return residual_->pattern->matches(key.bytes) != residual_->negated;
+    for (const ColumnFilter& part : residual_->parts) {
+      if (part.matches(key) != residual_->all) return !residual_->all;
+    }
+    return residual_->all;
+  }
+
+ private:
+  /// A pattern, or a combination of filters of which some have one.
+  struct Residual {
+    Residual(detail::Pattern text, bool negate) : pattern(std::move(text)), negated(negate) {}
+    Residual(std::vector<ColumnFilter> filters, bool every)
+        : parts(std::move(filters)), all(every) {}
+
+    std::optional<detail::Pattern> pattern;
+    bool negated = false;
+    std::vector<ColumnFilter> parts;
+    bool all = false;
+  };
+
+  KeyRanges ranges_;
+  bool matches_null_ = false;
+  std::shared_ptr<const Residual> residual_;
+};
+
+}  // namespace tarn::inline v1
