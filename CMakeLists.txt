@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(tarn VERSION 0.1.0 DESCRIPTION "Apache Paimon's indexes for native query engines" LANGUAGES C CXX)
+
+option(TARN_BUILD_PROGRAM "Build the tarn program" ${PROJECT_IS_TOP_LEVEL})
+option(TARN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TARN_BUILD_BENCHMARKS "Build tarn_bench" ${PROJECT_IS_TOP_LEVEL})
+option(TARN_INTEROP "Add the tests that run Paimon's own implementations" OFF)
+
+include(cmake/dependencies.cmake)
+
+add_library(tarn INTERFACE)
+add_library(tarn::tarn ALIAS tarn)
+target_include_directories(tarn INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(tarn INTERFACE cxx_std_20)
+target_link_libraries(tarn INTERFACE Boost::headers roaring::roaring xsimd xxHash::headers)
+
+include(cmake/programs.cmake)
+add_subdirectory(cmake/dispatch)
+include(cmake/c_library.cmake OPTIONAL)
+
+if(TARN_BUILD_PROGRAM OR TARN_BUILD_TESTS)
+  add_subdirectory(docs/examples/cli)
+endif()
+if(TARN_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(TARN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,29 @@
+# Creates or updates TARN_CONDA_PREFIX and puts it first in the search path. Sets
+# tarn_uses_conda_prefix, unless no conda client is on PATH.
+function(tarn_use_conda_prefix)
+  set(packages
+      benchmark cli11 croaring>=4 gtest libboost-headers libdeflate libparquet lz4-c nlohmann_json
+      snappy xsimd>=13 xxhash zstd)
+  string(SHA256 wanted "${packages}")
+  set(stamp ${TARN_CONDA_PREFIX}/tarn-${wanted}.stamp)
+
+  if(NOT EXISTS ${stamp})
+    find_program(TARN_CONDA NAMES micromamba mamba conda)
+    if(NOT TARN_CONDA)
+      return()
+    endif()
+    set(action create)
+    if(EXISTS ${TARN_CONDA_PREFIX}/conda-meta)
+      set(action install)
+    endif()
+    message(STATUS "Installing dependencies from conda-forge into ${TARN_CONDA_PREFIX}")
+    execute_process(
+      COMMAND ${TARN_CONDA} ${action} --yes --quiet --prefix ${TARN_CONDA_PREFIX}
+              --override-channels --channel conda-forge ${packages}
+      COMMAND_ERROR_IS_FATAL ANY)
+    file(TOUCH ${stamp})
+  endif()
+
+  set(CMAKE_PREFIX_PATH ${TARN_CONDA_PREFIX} ${CMAKE_PREFIX_PATH} PARENT_SCOPE)
+  set(tarn_uses_conda_prefix ON PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,7 @@
+#include "format.hpp"
+
+namespace cli {
+
+std::vector<Format> vortex_formats() { return {}; }
+
+}  // namespace cli

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <unistd.h>
+
+#include <tarn/codec/all.hpp>
+#include <tarn/core/options.hpp>
+#include <tarn/simd/dispatch.hpp>
+
+// What every command needs: a context, options, progress and a way to fail.
+
+namespace cli {
+
+inline tarn::Context host_context() {
+  return {.codecs = &tarn::all_codecs, .kernels = &tarn::dispatched_kernels()};
+}
+
+inline constexpr int exit_bad_data = 1;
+inline constexpr int exit_wrong_usage = 2;
+
+/// Marks an error as a fault of the command line rather than of the data.
+inline tarn::Error usage_error(std::string message) {
+  return {tarn::ErrorCode::invalid_argument, std::move(message), -exit_wrong_usage};
+}
+
+template <class T>
+tarn::Result<T> from_arguments(tarn::Result<T> result) {
+  if (result.ok()) return result;
+  return usage_error(result.error().to_string());
+}
+
+/// Reads `--option KEY=VALUE` arguments.
+inline tarn::Result<tarn::Options> parse_options(const std::vector<std::string>& arguments) {
+  tarn::Options options;
+  for (const std::string& argument : arguments) {
+    const std::size_t equals = argument.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      return usage_error("--option needs KEY=VALUE, not " + tarn::quote(argument));
+    }
+    options.set(argument.substr(0, equals), argument.substr(equals + 1));
+  }
+  return options;
+}
+
+/// Prints the error on one line, and returns the exit status.
+inline int fail(const tarn::Error& error) {
+  std::fprintf(stderr, "tarn: %s\n", tarn::printable(error.to_string()).c_str());
+  return error.host_code() == -exit_wrong_usage ? exit_wrong_usage : exit_bad_data;
+}
+
+/// One line on standard error that says how long work is going, if that is a terminal.
+class Progress {
+ public:
+  Progress() = default;
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() {
+    if (shown_) std::fputs("\r\033[K", stderr);
+  }
+
+  void show(std::string_view what, std::uint64_t count) {
+    if (!terminal_ || Clock::now() - last_ < std::chrono::milliseconds(200)) return;
+    std::fprintf(stderr, "\r\033[K%s: %s", std::string(what).c_str(),
+                 std::to_string(count).c_str());
+    last_ = Clock::now();
+    shown_ = true;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  bool terminal_ = ::isatty(STDERR_FILENO) != 0;
+  bool shown_ = false;
+  Clock::time_point last_ = Clock::now();
+};
+
+}  // namespace cli
