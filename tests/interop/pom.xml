@@ -17,6 +17,7 @@
     <!-- The program under test, as an absolute path. -->
     <tarn>${project.basedir}/../../build/release/tarn</tarn>
 
+    <hadoop.version>3.4.1</hadoop.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -38,6 +39,17 @@
       <groupId>com.google.code.findbugs</groupId>
       <artifactId>jsr305</artifactId>
       <version>1.3.9</version>
+    </dependency>
+    <!-- Paimon's catalogs and its Parquet and ORC formats load Hadoop's classes. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-runtime</artifactId>
+      <version>${hadoop.version}</version>
     </dependency>
 
     <dependency>
