@@ -1,0 +1,223 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <tarn/table/index_family.hpp>
+
+// The one place where a table's options become index definitions, for automatic builds, manual
+// builds and searches of unindexed rows alike.
+
+namespace tarn::inline v1 {
+namespace detail {
+
+inline bool is_vector_type(std::string_view type) {
+  return type == "ivf-flat" || type == "ivf-pq" || type == "ivf-sq" || type == "ivf-rq" ||
+         type == "diskann";
+}
+
+/// The vector algorithms are one family. Every other type is a family of its own.
+inline std::string_view family_name(std::string_view type) {
+  return is_vector_type(type) ? "vector" : type;
+}
+
+inline bool is_search_type(std::string_view type) {
+  return is_vector_type(type) || type == "full-text";
+}
+
+inline Options overlaid(Options base, const Options& top) {
+  for (const auto& [key, value] : top.entries()) base.set(key, value);
+  return base;
+}
+
+inline constexpr std::string_view scalar_width_key = "sorted-index.records-per-file";
+
+/// Layers the options of one column's index.
+class OptionResolver {
+ public:
+  OptionResolver(std::string_view column, std::string_view type)
+      : type_(type),
+        field_prefix_(concat("fields.", column, ".")),
+        type_prefix_(concat(type, is_search_type(type) ? "." : "-index.")) {}
+
+  Result<Options> resolve(const Options& table, const Options& overrides) const {
+    const Options all = overlaid(table, overrides);
+    const Options base = canonical(table);
+    const Options top = canonical(overrides);
+    const std::string shared_key = field_prefix_ + "index-options";
+    const bool shared = all.find(shared_key).has_value();
+    const std::string family_key =
+        concat(field_prefix_, "global-index.", family_name(type_), ".index-options");
+    TARN_TRY(const Options column, read_json(all, shared ? shared_key : family_key));
+    for (const auto& [key, value] : column.entries()) {
+      const auto other = base.find(key);
+      if (shared || !other || *other == value || top.find(key)) continue;
+      if (key.starts_with("global-index.")) continue;
+      return invalid("option ", quote(family_key), " sets ", quote(key), " to ", quote(value),
+                     ", but the table sets it to ", quote(*other));
+    }
+    return overlaid(overlaid(base, column), top);
+  }
+
+ private:
+  Result<Options> read_json(const Options& options, const std::string& key) const {
+    const auto text = options.find(key);
+    if (!text) return Options();
+    const auto json = parse_json(*text, "the option", {});
+    const auto malformed = [&] {
+      return options.bad_value(key, "a JSON object of strings, numbers and booleans");
+    };
+    if (!json || !json->is_object()) return malformed();
+    Options out;
+    for (auto entry = json->begin(); entry != json->end(); ++entry) {
+      if (entry->is_structured() || entry->is_null() || entry.key().empty()) return malformed();
+      const std::string& name = entry.key();
+      const bool full = name.starts_with(type_prefix_) || name.starts_with("fields.") ||
+                        name.starts_with("global-index.") || name.starts_with("sorted-index.");
+      out.set(full ? name : type_prefix_ + name, json_as_text(*entry));
+    }
+    return canonical(out);
+  }
+
+  /// Gives each setting one key within a layer, so that a higher layer wins however it spells it.
+  Options canonical(const Options& layer) const {
+    Options::Map entries = layer.entries();
+    const auto rename = [&](const std::string& from, std::string to, bool wins) {
+      auto node = entries.extract(from);
+      if (node && (wins || !entries.contains(to))) entries[std::move(to)] = node.mapped();
+    };
+    if (!is_search_type(type_)) {
+      for (const std::string& old :
+           {std::string("sorted-index.records-per-range"), type_prefix_ + "records-per-range",
+            std::string("btree-index.records-per-range")}) {
+        rename(old, std::string(scalar_width_key), false);
+      }
+    }
+    if (!is_vector_type(type_)) return Options(std::move(entries));
+    rename(type_prefix_ + "distance.metric", type_prefix_ + "metric", false);
+    for (const auto& entry : layer.entries()) {
+      if (!entry.first.starts_with(field_prefix_)) continue;
+      const std::string name = entry.first.substr(field_prefix_.size());
+      if (name == "distance.metric" || name == "global-index.vector.distance-metric") {
+        rename(entry.first, type_prefix_ + "metric", true);
+      } else if (!name.starts_with("global-index.") && name != "index-options") {
+        rename(entry.first, type_prefix_ + name, true);
+      }
+    }
+    return Options(std::move(entries));
+  }
+
+  std::string_view type_;
+  std::string field_prefix_;
+  std::string type_prefix_;
+};
+
+/// The family or algorithm that a key such as `global-index.btree.index-columns` declares.
+inline std::optional<std::string_view> declared_name(std::string_view key, const Options& all) {
+  constexpr std::string_view prefix = "global-index.";
+  if (!key.starts_with(prefix)) return std::nullopt;
+  // The singular is a fallback for the plural.
+  const bool singular = key.ends_with(".index-column") && !all.find(concat(key, "s"));
+  if (!singular && !key.ends_with(".index-columns")) return std::nullopt;
+  key.remove_prefix(prefix.size());
+  const std::size_t dot = key.rfind('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  return key.substr(0, dot);
+}
+
+inline std::vector<std::string_view> split_names(std::string_view list) {
+  std::vector<std::string_view> names;
+  for (std::size_t comma = 0; comma != std::string_view::npos; list.remove_prefix(comma + 1)) {
+    comma = list.find(',');
+    names.push_back(trim(list.substr(0, comma)));
+  }
+  return names;
+}
+
+/// The most rows that one payload covers.
+inline Result<std::uint64_t> shard_width(const IndexDefinition& definition) {
+  const bool search = is_search_type(definition.type);
+  TARN_TRY(
+      const std::int64_t width,
+      definition.options.integer(search ? "global-index.row-count-per-shard" : scalar_width_key,
+                                 search ? 100'000 : 1'000'000, 1));
+  return static_cast<std::uint64_t>(width);
+}
+
+}  // namespace detail
+
+/// Resolves one index, declared or not. `type` is a payload type, or `vector` for the algorithm in
+/// `fields.<column>.global-index.vector.index-type`. `overrides` beat the column's JSON options,
+/// which beat the table's. For a vector index, every spelling of a setting, `fields.<column>.<key>`
+/// included, ends up as `<algorithm>.<key>`, and the metric as `<algorithm>.metric`.
+inline Result<IndexDefinition> define_index(const TableSchema& schema, std::string_view column,
+                                            std::string_view type, const Options& overrides = {}) {
+  const Field* field = find_field(schema.fields, column);
+  if (!field) return detail::invalid("the table has no column ", quote(column), " to index");
+  std::string resolved(type);
+  if (type == "vector") {
+    const std::string key = detail::concat("fields.", column, ".global-index.vector.index-type");
+    const Options all = detail::overlaid(schema.options, overrides);
+    resolved = detail::trim(all.find(key).value_or(""));
+    if (!detail::is_vector_type(resolved)) {
+      return all.bad_value(key, "ivf-flat, ivf-pq, ivf-sq, ivf-rq or diskann");
+    }
+  }
+  TARN_TRY(Options options,
+           detail::OptionResolver(column, resolved).resolve(schema.options, overrides));
+  return IndexDefinition{std::move(resolved), *field, std::move(options)};
+}
+
+/// The indexes that `global-index.<family>.index-columns` options declare. An empty, repeated or
+/// unknown column is an error, as is one column in two families.
+inline Result<std::vector<IndexDefinition>> declared_indexes(const TableSchema& schema,
+                                                             const Options& overrides = {}) {
+  const Options all = detail::overlaid(schema.options, overrides);
+  std::vector<IndexDefinition> definitions;
+  std::map<std::string_view, std::string_view> declared_by;
+  for (const auto& [key, list] : all.entries()) {
+    const auto name = detail::declared_name(key, all);
+    if (!name) continue;
+    for (const std::string_view column : detail::split_names(list)) {
+      if (column.empty()) return all.bad_value(key, "a list of column names, none of them empty");
+      if (const auto [first, added] = declared_by.emplace(column, key); !added) {
+        return detail::invalid("column ", quote(column), " is declared by ", quote(first->second),
+                               " and again by ", quote(key));
+      }
+      TARN_TRY(IndexDefinition definition,
+               define_index(schema, column, *name, overrides).within("option " + quote(key)));
+      definitions.push_back(std::move(definition));
+    }
+  }
+  return definitions;
+}
+
+/// What a search does about rows that no index covers.
+enum class SearchMode : std::uint8_t {
+  fast,    ///< Leaves them out.
+  full,    ///< Adds every uncovered id below the snapshot's next row id.
+  detail,  ///< Adds the uncovered rows of live files.
+};
+
+/// Reads `<kind>-index.search-mode`, where `kind` is `scalar`, `vector` or `full-text`, and then
+/// `global-index.search-mode`. Unlike Java's, the default is `full`, which loses no row.
+inline Result<SearchMode> search_mode(const Options& options, std::string_view kind) {
+  for (const std::string_view scope : {kind, std::string_view("global")}) {
+    const std::string key = detail::concat(scope, "-index.search-mode");
+    const auto text = options.find(key);
+    if (!text) continue;
+    if (detail::equal_ignoring_case(detail::trim(*text), "fast")) return SearchMode::fast;
+    if (detail::equal_ignoring_case(detail::trim(*text), "full")) return SearchMode::full;
+    if (detail::equal_ignoring_case(detail::trim(*text), "detail")) return SearchMode::detail;
+    return options.bad_value(key, "fast, full or detail");
+  }
+  return SearchMode::full;
+}
+
+}  // namespace tarn::inline v1

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tarn/arrow/c_abi.hpp>
+#include <tarn/io/file_system.hpp>
+#include <tarn/table/table_schema.hpp>
+
+// How a kind of global index plugs into declarations and maintenance.
+
+namespace tarn::inline v1 {
+
+/// One column's global index, with its options resolved.
+struct IndexDefinition {
+  std::string type;  ///< Paimon's name for the payload, such as `btree` or `ivf-flat`.
+  Field column;
+  /// The table's options, under the column's own, under the caller's. See `define_index`.
+  Options options{};
+
+  friend bool operator==(const IndexDefinition&, const IndexDefinition&) = default;
+};
+
+/// What one build may use.
+struct BuildResources {
+  Context context{};
+  /// A builder that can spill stays near this many bytes.
+  std::uint64_t memory_budget = std::uint64_t{256} << 20;
+  FileSystem* spill_files = nullptr;  ///< Null: nothing spills.
+  std::string spill_folder{};
+};
+
+/// Makes one payload from consecutive rows. The first row has id 0.
+class PayloadBuilder {
+ public:
+  virtual ~PayloadBuilder() = default;
+  /// `values` is the column itself, not a struct around it, and lasts only for the call.
+  virtual Status add(const ArrowSchema& type, const ArrowArray& values) = 0;
+  /// Rows that were written before the column was added.
+  virtual Status add_nulls(std::uint64_t count) = 0;
+  /// Writes the payload and returns the metadata for its manifest entry. Returns nothing, and
+  /// writes nothing, if these rows need no payload.
+  virtual Result<std::optional<ByteVector>> finish(AnySink out) = 0;
+};
+
+/// A payload that a table lists.
+struct StoredPayload {
+  Bytes meta;                               ///< From its manifest entry.
+  std::function<Result<AnySource>()> open;  ///< Call it only if `meta` does not tell enough.
+};
+
+enum class PayloadFit : std::uint8_t {
+  compatible,
+  incompatible,  ///< Every payload of the column is replaced.
+  foreign,       ///< A variant that the family does not know. It stays, and so do its rows.
+};
+
+/// Builds the indexes of some types. Many threads may call it at once.
+class IndexFamily {
+ public:
+  virtual ~IndexFamily() = default;
+  virtual bool builds(std::string_view type) const = 0;
+  /// Checks the column's type and the options, without touching data.
+  virtual Status validate(const IndexDefinition& definition, const TableSchema& schema) const = 0;
+  virtual Result<std::unique_ptr<PayloadBuilder>> new_builder(
+      const IndexDefinition& definition, const BuildResources& resources) const = 0;
+  /// Asked only about payloads of the definition's own type, built for the column's present type.
+  virtual Result<PayloadFit> fit(const IndexDefinition& /*definition*/,
+                                 const StoredPayload& /*payload*/,
+                                 const Context& /*context*/) const {
+    return PayloadFit::compatible;
+  }
+};
+
+/// The families that a host links. The first that builds a type is used for it.
+using IndexFamilies = std::vector<std::shared_ptr<const IndexFamily>>;
+
+namespace detail {
+
+inline Result<const IndexFamily*> family_for(const IndexFamilies& families,
+                                             const IndexDefinition& definition) {
+  for (const auto& family : families) {
+    if (family->builds(definition.type)) return family.get();
+  }
+  return unsupported("column ", quote(definition.column.name), " asks for a global index of type ",
+                     quote(definition.type), ", which none of the given index families can build");
+}
+
+}  // namespace detail
+}  // namespace tarn::inline v1
