@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tarn/meta/data_file.hpp>
+#include <tarn/rows/row_range.hpp>
+
+namespace tarn::inline v1 {
+
+/// The form in which a split was found, or is to be written.
+struct SplitEncoding {
+  /// Of the DataSplit. Paimon 1.3 to 2.0 write 8; 2.1 writes 9, which earlier releases cannot read.
+  std::int32_t version = 8;
+  /// Whether it is inside the frame of Java's `SplitSerializer`.
+  bool framed = false;
+
+  friend bool operator==(SplitEncoding, SplitEncoding) = default;
+};
+
+/// One worker's share of a scan: Paimon's DataSplit, with what an IndexedSplit or a fallback split
+/// adds to it. See `decode.hpp` and `encode.hpp`.
+struct Split {
+  std::int64_t snapshot_id = 0;
+  BinaryRow partition{};
+  std::int32_t bucket = 0;
+  std::string bucket_path{};
+  std::optional<std::int32_t> total_buckets{};
+  std::vector<DataFileMeta> data_files{};
+  /// If present, one entry for each data file.
+  std::optional<std::vector<std::optional<DeletionFile>>> deletion_files{};
+  bool is_streaming = false;
+  /// Whether the files can be read one by one, without merging them by key or by row id.
+  bool raw_convertible = false;
+
+  /// Present in an IndexedSplit: row ids or, in a primary-key table, positions in its one file.
+  std::optional<std::vector<RowRange>> row_ranges{};
+  /// Of an IndexedSplit from a search: one for each row of `row_ranges`, in their order.
+  std::optional<std::vector<float>> scores{};
+
+  /// The flag that ends a FallbackDataSplit.
+  std::optional<bool> is_fallback{};
+  /// The flags of the fallback frames around the split, outermost first.
+  std::vector<bool> fallback_frames{};
+
+  SplitEncoding encoding{};
+
+  /// Whether the files, and so their schema ids, belong to the table's fallback branch.
+  bool reads_fallback_branch() const {
+    return is_fallback.value_or(false) ||
+           std::find(fallback_frames.begin(), fallback_frames.end(), true) != fallback_frames.end();
+  }
+
+  friend bool operator==(const Split&, const Split&) = default;
+};
+
+}  // namespace tarn::inline v1
