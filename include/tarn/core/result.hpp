@@ -19,6 +19,11 @@
   if (!result.ok()) [[unlikely]]             \
     return std::move(result).error();        \
   target = *std::move(result)
+#define TARN_DETAIL_CHECK(status, ...)                          \
+  do {                                                          \
+    if (auto status = (__VA_ARGS__); !status.ok()) [[unlikely]] \
+      return std::move(status).error();                         \
+  } while (false)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// `TARN_TRY(auto x, f());` declares or assigns `x`, or returns the error. Several statements.
@@ -26,11 +31,7 @@
   TARN_DETAIL_TRY(TARN_DETAIL_JOIN(tarn_result_, __LINE__), target, __VA_ARGS__)
 
 /// `TARN_CHECK(f());` returns the error, if there is one.
-#define TARN_CHECK(...)                                                   \
-  do {                                                                    \
-    if (auto tarn_status = (__VA_ARGS__); !tarn_status.ok()) [[unlikely]] \
-      return std::move(tarn_status).error();                              \
-  } while (false)
+#define TARN_CHECK(...) TARN_DETAIL_CHECK(TARN_DETAIL_JOIN(tarn_status_, __LINE__), __VA_ARGS__)
 
 namespace tarn::inline v1 {
 

@@ -69,17 +69,17 @@ constexpr std::string_view to_string(Match::Kind kind) {
   return kind == Match::Kind::exact ? "exact" : "superset";
 }
 
-/// Combines answers over a filter's tree. `answer(column, values)` returns a `Result<Match>` for
-/// one column, and is not called once the outcome is settled. A plain TRUE is unknown, because only
-/// the caller can know which rows exist.
+/// Combines answers over a filter's tree. `answer(leaf)` returns a `Result<Match>` for a `column`
+/// or `element` leaf, and is not called once the outcome is settled. A plain TRUE is unknown,
+/// because only the caller can know which rows exist.
 template <class Answer>
-Result<Match> evaluate(const Filter& filter, const Answer& answer) {
+Result<Match> evaluate_leaves(const Filter& filter, const Answer& answer) {
   if (filter.kind == Filter::Kind::unknown) return Match::unknown();
-  if (filter.kind == Filter::Kind::column) return answer(filter.column, filter.values);
   const bool all = filter.kind == Filter::Kind::all_of;
+  if (!all && filter.kind != Filter::Kind::any_of) return answer(filter);
   Match match = all ? Match::unknown() : Match::exact({});
   for (const Filter& child : filter.children) {
-    TARN_TRY(Match next, evaluate(child, answer));
+    TARN_TRY(Match next, evaluate_leaves(child, answer));
     if (&child == filter.children.data()) {
       match = std::move(next);
     } else {
@@ -88,6 +88,15 @@ Result<Match> evaluate(const Filter& filter, const Answer& answer) {
     if (all ? match.is_empty() : match.is_unknown()) break;
   }
   return match;
+}
+
+/// As `evaluate_leaves`, for an index of scalars: it calls `answer(column, values)`.
+template <class Answer>
+Result<Match> evaluate(const Filter& filter, const Answer& answer) {
+  return evaluate_leaves(filter, [&](const Filter& leaf) -> Result<Match> {
+    if (leaf.kind != Filter::Kind::column) return Match::unknown();
+    return answer(leaf.column, leaf.values);
+  });
 }
 
 }  // namespace tarn::inline v1

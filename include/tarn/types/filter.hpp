@@ -16,9 +16,10 @@ namespace tarn::inline v1 {
 /// tests of one column are fused into one `ColumnFilter`.
 struct Filter {
   enum class Kind : std::uint8_t {
-    all_of,  ///< With no children, every row.
-    any_of,  ///< With no children, no row.
-    column,
+    all_of,   ///< With no children, every row.
+    any_of,   ///< With no children, no row.
+    column,   ///< The value of `column` is among `values`.
+    element,  ///< Some element of the ARRAY `column` is among `values`.
     unknown,  ///< Could be true for any row.
   };
 
@@ -57,10 +58,29 @@ class Binder {
   Result<Filter> bind_test(const Predicate& test, bool negated) const {
     const DataType* type = find_column_type(schema_, test.column);
     if (!type) return Filter{Filter::Kind::unknown};
+    if (test.op == Op::arrays_overlap || test.op == Op::array_contains_all) {
+      // Engines disagree on when these are FALSE rather than NULL, so a negation rules out nothing.
+      if (negated || type->kind() != TypeKind::array) return Filter{Filter::Kind::unknown};
+      return bind_elements(test, type->children()[0].type);
+    }
     auto values = ComparisonBinder(*type, context_.float_order).bind(test, negated);
     if (values) return Filter{Filter::Kind::column, test.column, *std::move(values)};
     if (values.error().code() == ErrorCode::unsupported) return Filter{Filter::Kind::unknown};
     return std::move(values).error().within("column " + quote(test.column));
+  }
+
+  Filter bind_elements(const Predicate& test, const DataType& element) const {
+    const auto holds_any = [&](std::vector<Value> literals) {
+      auto values = ComparisonBinder(element, context_.float_order)
+                        .bind({Op::in, {}, std::move(literals)}, false);
+      if (!values) return Filter{Filter::Kind::unknown};
+      return Filter{Filter::Kind::element, test.column, *std::move(values)};
+    };
+    if (test.op == Op::arrays_overlap) return holds_any(test.literals);
+    if (test.literals.empty()) return Filter{Filter::Kind::unknown};
+    Filter all{Filter::Kind::all_of};
+    for (const Value& literal : test.literals) all.children.push_back(holds_any({literal}));
+    return all;
   }
 
   Result<Filter> bind_group(const Predicate& group, bool negated, std::uint32_t depth) const {

@@ -21,9 +21,11 @@ enum class Op : std::uint8_t {
   starts_with,
   ends_with,
   contains,
-  like,     ///< `%` is any text, `_` is one character, and `\` escapes those and itself.
-  between,  ///< Two literals, both inclusive.
-  in,       ///< Any number of literals.
+  like,                ///< `%` is any text, `_` is one character, and `\` escapes those and itself.
+  between,             ///< Two literals, both inclusive.
+  in,                  ///< Any number of literals.
+  arrays_overlap,      ///< An ARRAY holds any of the literals.
+  array_contains_all,  ///< An ARRAY holds all of the literals.
   // No literal.
   is_null,
   is_nan,
@@ -107,6 +109,14 @@ class Column {
   Predicate ends_with(Value text) const { return test(Op::ends_with, {std::move(text)}); }
   Predicate contains(Value text) const { return test(Op::contains, {std::move(text)}); }
   Predicate like(Value pattern) const { return test(Op::like, {std::move(pattern)}); }
+
+  Predicate array_contains(Value value) const { return arrays_overlap({std::move(value)}); }
+  Predicate arrays_overlap(std::vector<Value> values) const {
+    return test(Op::arrays_overlap, std::move(values));
+  }
+  Predicate array_contains_all(std::vector<Value> values) const {
+    return test(Op::array_contains_all, std::move(values));
+  }
 
  private:
   Predicate test(Op op, std::vector<Value> literals) const {

@@ -13,6 +13,7 @@
 //   any     = all {OR all}
 //   all     = term {AND term}
 //   term    = NOT term | "(" any ")" | TRUE | FALSE | column test
+//           | (ARRAY_CONTAINS | ARRAYS_OVERLAP | ARRAY_CONTAINS_ALL) "(" name {"," literal} ")"
 //   column  = name ["[" string "]"]
 //   test    = operator literal | IS [NOT] (NULL | NAN)
 //           | [NOT] (IN "(" literal {"," literal} ")" | BETWEEN literal AND literal | LIKE literal)
@@ -64,6 +65,7 @@ class PredicateParser {
     const Lexer start = in_;
     Predicate test;
     TARN_TRY(test.column, in_.name());
+    if (in_.accept("(")) return array_test(test.column, start);
     if (in_.accept("[")) {
       TARN_TRY(const std::string key, in_.next_is("'") ? in_.quoted('\'') : in_.name());
       TARN_CHECK(in_.expect("]"));
@@ -73,11 +75,36 @@ class PredicateParser {
     if (!type) return start.fault("there is no column ", quote(test.column));
 
     TARN_TRY(const bool negated, operation(test));
-    if (const auto bound = ComparisonBinder(*type, FloatOrder::paimon).bind(test, negated);
-        !bound) {
-      return start.fault("column ", quote(test.column), ": ", bound.error().message());
-    }
+    TARN_CHECK(check_literals(test, *type, start));
     return negated ? !std::move(test) : std::move(test);
+  }
+
+  Result<Predicate> array_test(std::string_view function, const Lexer& start) {
+    const bool one = equal_ignoring_case(function, "ARRAY_CONTAINS");
+    const bool all = equal_ignoring_case(function, "ARRAY_CONTAINS_ALL");
+    if (!one && !all && !equal_ignoring_case(function, "ARRAYS_OVERLAP")) {
+      return start.fault("there is no function ", quote(function));
+    }
+    Predicate test{Op::in};
+    TARN_TRY(test.column, in_.name());
+    const DataType* type = find_column_type(schema_, test.column);
+    if (!type || type->kind() != TypeKind::array) {
+      return start.fault("there is no ARRAY column ", quote(test.column));
+    }
+    TARN_CHECK(in_.expect(","));
+    do {
+      TARN_CHECK(add_literal(test));
+    } while (!one && in_.accept(","));
+    TARN_CHECK(in_.expect(")"));
+    TARN_CHECK(check_literals(test, type->children()[0].type, start));
+    test.op = all ? Op::array_contains_all : Op::arrays_overlap;
+    return test;
+  }
+
+  static Status check_literals(const Predicate& test, const DataType& type, const Lexer& start) {
+    const auto bound = ComparisonBinder(type, FloatOrder::paimon).bind(test, /*negated=*/false);
+    if (bound) return {};
+    return start.fault("column ", quote(test.column), ": ", bound.error().message());
   }
 
   /// Fills in the operator and literals of `test`, and says whether it is negated.
