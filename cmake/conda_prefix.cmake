@@ -2,8 +2,8 @@
 # tarn_uses_conda_prefix, unless no conda client is on PATH.
 function(tarn_use_conda_prefix)
   set(packages
-      benchmark cli11 croaring>=4 gtest libboost-headers libdeflate libparquet lz4-c nlohmann_json
-      snappy xsimd>=13 xxhash zstd)
+      benchmark cli11 croaring>=4 flatbuffers gtest libboost-headers libdeflate libparquet lz4-c
+      nlohmann_json snappy xsimd>=13 xxhash zstd)
   string(SHA256 wanted "${packages}")
   set(stamp ${TARN_CONDA_PREFIX}/tarn-${wanted}.stamp)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include <tarn/io/source.hpp>
 
@@ -18,6 +19,12 @@ class Cursor {
   std::uint64_t position() const { return position_; }
   void seek(std::uint64_t position) { position_ = position; }
   bool holds(Extent extent) const { return extent.lies_within({start_, window_.bytes.size()}); }
+
+  /// Starts from bytes that the caller has read already, such as the file's tail.
+  void adopt(std::uint64_t start, Buffer window) {
+    start_ = start;
+    window_ = std::move(window);
+  }
 
   /// The next `size` bytes, valid until the next read. A new window starts at them, is never
   /// smaller than they are, and otherwise stops at `horizon`, past which the caller wants nothing.

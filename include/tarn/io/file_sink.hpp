@@ -1,11 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdio>
 #include <string>
 #include <utility>
-
-#include <sys/random.h>
 
 #include <tarn/core/byte_writer.hpp>
 #include <tarn/io/file_system.hpp>
@@ -23,11 +20,8 @@ class FileSink final : public OutputFile {
       if (if_exists == IfExists::fail) return detail::os_error("create", path, EEXIST);
       if (!S_ISREG(status.st_mode)) return detail::invalid(quote(path), " is not a regular file");
     }
-    std::array<std::byte, 12> random{};
-    if (::getentropy(random.data(), random.size()) != 0) return detail::os_error("name", path);
-    auto file =
-        detail::Descriptor::open(detail::parent_folder(path) + "/.tarn-" + to_hex(random) + ".tmp",
-                                 O_WRONLY | O_CREAT | O_EXCL);
+    TARN_TRY(const auto hidden, detail::temporary_path(detail::parent_folder(path)));
+    auto file = detail::Descriptor::open(hidden, O_WRONLY | O_CREAT | O_EXCL);
     if (!file) return detail::os_error("create", path, file.error().host_code());
     return FileSink(*std::move(file), path, if_exists);
   }

@@ -167,6 +167,22 @@ class BitmapBuilder {
     }
   }
 
+  /// `bitmap` must be valid. A few ids cost less to add singly than as containers of their own.
+  void add(const PortableView& bitmap) {
+    constexpr std::size_t few = 2048;
+    bool sparse = bitmap.bytes().size() <= 2 * few;
+    bitmap.for_each_container(
+        [&](const Container& c) { sparse &= c.kind == ContainerKind::array; });
+    if (!sparse) return add(load_bitmap(bitmap.bytes()));
+    std::uint32_t ids[few];
+    std::size_t count = 0;
+    bitmap.for_each_container([&](const Container& c) {
+      for (std::size_t i = 0; i < c.cardinality; ++i)
+        ids[count++] = std::uint32_t{c.key} << 16 | c.u16(i);
+    });
+    add({ids, count});
+  }
+
   /// Null if nothing was added.
   Bitmap finish() && {
     flush_dense();

@@ -17,7 +17,23 @@ struct ContainerHeader {
   bool runs;
   std::uint32_t cardinality;
   std::uint32_t stored_size;  ///< With the count of runs, if it has one.
+
+  ContainerKind kind() const {
+    if (runs) return ContainerKind::runs;
+    return cardinality > max_array_cardinality ? ContainerKind::bitset : ContainerKind::array;
+  }
 };
+
+/// The form that Java's `runOptimize` gives a container. One that was runs already stays so on a
+/// tie, for which Java also counts two bytes against the array.
+inline ContainerHeader java_container(std::uint16_t key, std::uint32_t cardinality,
+                                      std::uint32_t runs, bool was_runs = false) {
+  const std::uint32_t as_runs = 2 + 4 * runs;
+  const std::uint32_t plain = 2 * std::min(cardinality, max_array_cardinality);
+  const bool use_runs =
+      was_runs ? as_runs <= std::min(plain + 2, 2 * max_array_cardinality) : as_runs < plain;
+  return {key, use_runs, cardinality, use_runs ? as_runs : plain};
+}
 
 inline bool any_runs(std::span<const ContainerHeader> containers) {
   return std::any_of(containers.begin(), containers.end(), [](auto& c) { return c.runs; });
@@ -90,7 +106,7 @@ inline void write_container(ByteWriter& out, const Container& from, const Contai
     out.le<std::uint16_t>(static_cast<std::uint16_t>(value));
   };
   if (to.runs) put(to.stored_size / 4);
-  if (to.runs == (from.kind == ContainerKind::runs)) {
+  if (from.kind == to.kind()) {
     out.append(from.payload);
   } else if (to.runs) {
     from.for_each_run([&](std::uint32_t first, std::uint32_t last) {
@@ -115,10 +131,7 @@ inline void write_container(ByteWriter& out, const Container& from, const Contai
 inline void write_as_java(ByteWriter& out, const PortableView& bitmap) {
   PodVector<ContainerHeader> headers(out.memory());
   bitmap.for_each_container([&](const Container& container) {
-    const std::uint32_t as_runs = 2 + 4 * count_runs(container);
-    const std::uint32_t plain = 2 * std::min(container.cardinality, max_array_cardinality);
-    headers.push_back(
-        {container.key, as_runs < plain, container.cardinality, std::min(as_runs, plain)});
+    headers.push_back(java_container(container.key, container.cardinality, count_runs(container)));
   });
   store_portable_header(out.extend(portable_header_size(headers.size(), any_runs(headers))),
                         headers);

@@ -51,6 +51,14 @@ inline Result<RowSet> read_roaring64(ByteReader& in, const Context& context) {
   return RowSet(std::move(buckets));
 }
 
+/// Adds the 64-bit bitmap that is all the rest of `in`.
+inline Status add_roaring64(ByteReader in, BucketsBuilder& rows, const Context& context) {
+  TARN_CHECK(for_each_roaring64_part(
+      in, context,
+      [&](std::uint32_t high, const PortableView& view) { rows.bucket(high).add(view); }));
+  return in.expect_end();
+}
+
 inline void write_bitmap(ByteWriter& out, const Bitmap& bitmap) {
   ByteWriter storage(out.memory());
   write_as_java(out, view_bitmap(bitmap, storage));

@@ -1,7 +1,119 @@
+#include <cstdlib>
+#include <optional>
+
+#include <tarn/global_index/scalar_index_builder.hpp>
+#include <tarn/global_index/scalar_index_reader.hpp>
+#include <tarn/io/local_file_system.hpp>
+
 #include "format.hpp"
+#include "json_rows.hpp"
 
 namespace cli {
+namespace {
+namespace global {
 
-std::vector<Format> global_index_formats() { return {}; }
+tarn::Result<tarn::Field> only_column(const Request& request) {
+  if (request.schema.size() == 1) return request.schema[0];
+  return usage_error("a global index has one column, but --schema lists " +
+                     std::to_string(request.schema.size()));
+}
+
+bool is_array(const tarn::Field& column) { return column.type.kind() == tarn::TypeKind::array; }
+
+tarn::Result<tarn::Match> query(bool btree, const tarn::AnySource& file,
+                                const tarn::Predicate& predicate, const Request& request) {
+  TARN_TRY(const auto column, only_column(request));
+  TARN_TRY(const auto options, from_arguments(tarn::IndexReadOptions::from(request.options)));
+  const char* type = btree ? "btree" : is_array(column) ? "multivalue" : "bitmap";
+  TARN_TRY(const auto index,
+           tarn::ScalarIndexReader::open(type, file, column, request.context, options));
+  return index.query(predicate);
+}
+
+tarn::Status add_row(tarn::ScalarIndexBuilder& builder, const tarn::Field& column, const Cell* cell,
+                     std::uint64_t id) {
+  if (!is_array(column) || !cell || cell->is_null()) {
+    TARN_TRY(const auto key, to_key(cell, column.type));
+    return key ? builder.add(*key, id) : builder.add_null(id);
+  }
+  if (cell->shape != Cell::Shape::array)
+    return tarn::Error(tarn::ErrorCode::invalid_argument, "the value is not an array");
+  for (const Cell& element : cell->children) {
+    TARN_TRY(const auto key, to_key(&element, column.type.children()[0].type));
+    if (key) TARN_CHECK(builder.add(*key, id));
+  }
+  return builder.add_null(id);  // counts the row even if it has no element
+}
+
+tarn::Result<Report> build(const char* type, const std::string& rows, tarn::AnySink out,
+                           const Request& request) {
+  TARN_TRY(const auto column, only_column(request));
+  tarn::LocalFileSystem files;
+  const char* folder = std::getenv("TMPDIR");
+  tarn::SortOptions sort{.file_system = &files, .spill_folder = folder ? folder : "/tmp"};
+  TARN_TRY(sort.memory_budget, from_arguments(request.options.memory_size("sort-spill-buffer-size",
+                                                                          sort.memory_budget, 1)));
+  TARN_TRY(auto builder, from_arguments(tarn::ScalarIndexBuilder::create(
+                             type, column.type, request.options, sort, request.context)));
+  TARN_CHECK(
+      for_each_row(rows, request.schema, [&](const Cell& row, std::uint64_t id) -> tarn::Status {
+        auto added = add_row(builder, column, row.find(column.name), id);
+        return added ? added : std::move(added).within("column " + tarn::quote(column.name));
+      }));
+  TARN_TRY(const auto written, builder.finish(out));
+  return Report{{"size", written.size},
+                {"row_count", written.row_count},
+                {"meta_hex", tarn::to_hex(written.meta)}};
+}
+
+template <class Reader>
+tarn::Result<Report> inspect(const tarn::AnySource& file, const Request& request) {
+  std::optional<tarn::DataType> key_type;
+  if (!request.schema.empty()) {
+    TARN_TRY(const auto column, only_column(request));
+    key_type = is_array(column) ? column.type.children()[0].type : column.type;
+  }
+  TARN_TRY(const auto summary, Reader::verify(file, key_type, request.context));
+  Report report{{"version", summary.version},        {"size", file.size()},
+                {"blocks", summary.block_count},     {"keys", summary.key_count},
+                {"row_count", summary.rows.count()}, {"null_count", summary.null_count}};
+  if (!summary.rows.empty()) report["row_ids"] = {summary.rows.min(), summary.rows.max()};
+  if (const auto& keys = summary.meta.keys) {
+    const std::string suffix = key_type ? "_key" : "_key_hex";
+    report["first" + suffix] = to_report(keys->first, key_type.value_or(tarn::types::bytes()));
+    report["last" + suffix] = to_report(keys->last, key_type.value_or(tarn::types::bytes()));
+  }
+  if (summary.bloom_filter_size != 0) report["bloom_filter_size"] = summary.bloom_filter_size;
+  report["checksums"] = "verified";
+  return report;
+}
+
+}  // namespace global
+}  // namespace
+
+std::vector<Format> global_index_formats() {
+  using tarn::AnySink, tarn::AnySource, tarn::Bytes, tarn::Predicate;
+  return {{"btree", [](Bytes, Bytes tail) { return tarn::BTreeFooter::recognises(tail); },
+           global::inspect<tarn::BTreeReader<AnySource>>,
+           [](const AnySource& file, const Predicate& where, const Request& request) {
+             return global::query(true, file, where, request);
+           },
+           [](const std::string& rows, AnySink out, const Request& request) {
+             return global::build("btree", rows, out, request);
+           }},
+          {"bitmap-global",
+           [](Bytes, Bytes tail) { return tarn::BitmapGlobalFooter::recognises(tail); },
+           global::inspect<tarn::BitmapGlobalReader<AnySource>>,
+           [](const AnySource& file, const Predicate& where, const Request& request) {
+             return global::query(false, file, where, request);
+           },
+           [](const std::string& rows, AnySink out, const Request& request) {
+             return global::build("bitmap", rows, out, request);
+           }},
+          {.name = "multivalue",
+           .build = [](const std::string& rows, AnySink out, const Request& request) {
+             return global::build("multivalue", rows, out, request);
+           }}};
+}
 
 }  // namespace cli

@@ -1,0 +1,241 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <tarn/global_index/bitmap_footer.hpp>
+#include <tarn/global_index/index_summary.hpp>
+#include <tarn/global_index/index_type.hpp>
+#include <tarn/global_index/read_options.hpp>
+#include <tarn/global_index/top_rows.hpp>
+#include <tarn/rows/match.hpp>
+#include <tarn/rows/serialization.hpp>
+#include <tarn/sst/block_file.hpp>
+
+namespace tarn::inline v1 {
+namespace detail {
+
+struct DictionaryEntry {
+  Datum key;
+  Extent target;
+};
+
+/// A dictionary block or the index block. Its keys point into `plain`.
+inline Result<std::vector<DictionaryEntry>> parse_dictionary(Bytes plain, std::uint64_t offset,
+                                                             const KeyCodec& codec) {
+  ByteReader in(plain, "a dictionary block", offset);
+  TARN_TRY(const auto stored, in.varint());
+  TARN_TRY(const std::size_t count, in.check_count(stored, /*min_bytes_each=*/3));
+  std::vector<DictionaryEntry> entries;
+  for (std::size_t i = 0; i < count; ++i) {
+    DictionaryEntry entry;
+    TARN_TRY(const auto size, in.varint());
+    TARN_TRY(const Bytes key, in.take(size));
+    TARN_TRY(entry.key, codec.decode(key).at(offset));
+    TARN_TRY(entry.target.offset, in.varint());
+    TARN_TRY(entry.target.size, in.varint());
+    if (i > 0 && !codec.may_precede(entries.back().key, entry.key))
+      return codec.out_of_order().at(offset);
+    if (i > 0 && entry.target.offset < entries.back().target.end())
+      return overlapping_parts(offset);
+    entries.push_back(entry);
+  }
+  TARN_CHECK(in.expect_end());
+  return entries;
+}
+
+}  // namespace detail
+
+/// One bitmap global index file or, for an ARRAY column, one multivalue index file. It is used as
+/// `BTreeReader` is. For the `bitmap` files of Paimon 1.4, use `ScalarIndex`.
+template <Source S>
+class BitmapGlobalReader {
+ public:
+  static Result<BitmapGlobalReader> open(S source, Field column, const Context& context = {},
+                                         const IndexReadOptions& options = {}) {
+    TARN_TRY(auto codec, detail::KeyCodec::of(detail::key_type_of(column.type)));
+    TARN_TRY(BitmapGlobalReader reader,
+             load(std::move(source), std::move(column), std::move(codec), context, options));
+    if (!reader.blocks_.empty() && reader.lists_no_rows() != reader.is_multivalue()) {
+      return detail::corrupt(reader.is_multivalue()
+                                 ? "the column is an ARRAY, but the index is not over arrays"
+                                 : "the index is over arrays, but the column is not an ARRAY");
+    }
+    return reader;
+  }
+
+  /// As `BTreeReader::verify`. For a multivalue index, `key_type` is that of the elements.
+  static Result<IndexSummary> verify(S source, const std::optional<DataType>& key_type,
+                                     const Context& context = {}) {
+    TARN_TRY(auto codec, key_type ? detail::KeyCodec::of(*key_type) : detail::KeyCodec::untyped());
+    TARN_TRY(const BitmapGlobalReader reader,
+             load(std::move(source), {"", codec.type()}, codec, context, {}));
+    return reader.summarize();
+  }
+
+  Result<Match> query(const Predicate& predicate) const { return query(predicate, context_); }
+
+  Result<Match> query(const Predicate& predicate, const Context& context) const {
+    TARN_TRY(const Filter filter, bind_predicate(predicate, {&column_, 1}, context));
+    return evaluate_leaves(filter, [&](const Filter& leaf) -> Result<Match> {
+      if (!detail::answers_leaf(column_, leaf)) return Match::unknown();
+      TARN_TRY(RowSet rows, find(leaf.values, context));
+      return Match::exact(std::move(rows));
+    });
+  }
+
+  /// The rows whose value, or any of whose elements, is among `values`.
+  Result<RowSet> find(const ColumnFilter& values, const Context& context) const {
+    const auto ranges = values.ranges().list();
+    // Open at both ends, as `<>` and NOT IN are: what it leaves out is the shorter list.
+    const bool by_complement = !is_multivalue() && !values.tests_keys() && !ranges.empty() &&
+                               ranges.front().from == Key::lowest() &&
+                               ranges.back().to == Key::highest();
+    TARN_TRY(
+        RowSet rows,
+        find_keys(by_complement ? ColumnFilter(values.ranges().complement()) : values, context));
+    if (by_complement) {
+      TARN_TRY(RowSet non_null, load_rows({&footer_.non_null_rows, 1}, context));
+      rows = std::move(non_null) - rows;
+    }
+    if (!values.matches_null()) return rows;
+    TARN_TRY(RowSet nulls, load_rows({&footer_.null_rows, 1}, context));
+    return std::move(rows |= std::move(nulls));
+  }
+
+  Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible = {}) const {
+    detail::TopRows best(top, eligible, column_.type, context_);
+    TARN_CHECK(offer_to(best, context_));
+    return std::move(best).finish(context_);
+  }
+
+  /// For tarn's own use.
+  Status offer_to(detail::TopRows& best, const Context& context) const {
+    if (is_multivalue()) return detail::unsupported("a multivalue index cannot order its rows");
+    const auto offer = [&](Datum key, Extent bitmap) -> Status {
+      TARN_TRY(RowSet rows, load_rows({&bitmap, 1}, context));
+      best.offer(key, std::move(rows));
+      return {};
+    };
+    TARN_CHECK(offer(best.null_key(), footer_.null_rows));
+    bool done = false;
+    for (std::size_t b = 0; b < blocks_.size() && !done; ++b) {
+      TARN_CHECK(with_entries(blocks_[best.nth(b, blocks_.size())], context,
+                              [&](const Entries& entries) -> Status {
+                                for (std::size_t e = 0; e < entries.size() && !done; ++e) {
+                                  const auto& [key, bitmap] = entries[best.nth(e, entries.size())];
+                                  done = !best.wants(key);
+                                  if (!done) TARN_CHECK(offer(key, bitmap));
+                                }
+                                return {};
+                              }));
+    }
+    return {};
+  }
+
+ private:
+  using File = detail::BlockFile<S>;
+  using Entries = std::vector<detail::DictionaryEntry>;
+
+  BitmapGlobalReader(File file, Field column, detail::KeyCodec codec, const Context& context)
+      : file_(std::move(file)),
+        column_(std::move(column)),
+        codec_(std::move(codec)),
+        context_(context) {}
+
+  bool is_multivalue() const { return column_.type.kind() == TypeKind::array; }
+
+  /// Whether the bitmap of non-null rows is empty, as in a multivalue index.
+  bool lists_no_rows() const { return footer_.non_null_rows.size == sizeof(std::uint64_t); }
+
+  static Result<BitmapGlobalReader> load(S source, Field column, detail::KeyCodec codec,
+                                         const Context& context, const IndexReadOptions& options) {
+    TARN_TRY(auto file,
+             File::open(std::move(source), BitmapGlobalFooter::size, options.read_buffer_size,
+                        detail::cache_for(options, context), context));
+    BitmapGlobalReader reader(std::move(file), std::move(column), std::move(codec), context);
+    TARN_TRY(reader.footer_, detail::read_bitmap_footer(reader.file_.footer()));
+    const Extent index = reader.footer_.index_block;
+    TARN_TRY(reader.index_bytes_, reader.file_.load(index, detail::Framing::block, context));
+    TARN_TRY(reader.blocks_,
+             detail::parse_dictionary(reader.index_bytes_.bytes, index.offset, reader.codec_));
+    return reader;
+  }
+
+  Status with_entries(const detail::DictionaryEntry& block, const Context& context,
+                      auto&& visit) const {
+    return file_.with(block.target, detail::Framing::block, context, [&](Bytes plain) -> Status {
+      TARN_TRY(const Entries entries, detail::parse_dictionary(plain, block.target.offset, codec_));
+      if (entries.empty() || entries[0].key != block.key)
+        return codec_.out_of_order().at(block.target.offset);
+      detail::count(context, &Counters::blocks_scanned);
+      return visit(entries);
+    });
+  }
+
+  Result<RowSet> find_keys(const ColumnFilter& values, const Context& context) const {
+    std::vector<Extent> bitmaps;
+    auto block = blocks_.begin();  // the first that has not been read
+    for (const KeyRange& range : values.ranges().list()) {
+      const auto after = std::partition_point(block, blocks_.end(),
+                                              [&](auto& b) { return b.key <= range.from.view(); });
+      if (after != block) block = after - 1;
+      for (; block != blocks_.end() && block->key < range.to.view(); ++block) {
+        TARN_CHECK(with_entries(*block, context, [&](const Entries& entries) {
+          for (const auto& [key, bitmap] : entries) {
+            if (values.matches(key)) bitmaps.push_back(bitmap);
+          }
+          return Status();
+        }));
+      }
+    }
+    return load_rows(bitmaps, context);
+  }
+
+  Result<IndexSummary> summarize() const {
+    IndexSummary summary{.block_count = blocks_.size()};
+    std::vector<Extent> bitmaps;
+    auto& keys = summary.meta.keys;
+    for (const detail::DictionaryEntry& block : blocks_) {
+      TARN_CHECK(with_entries(block, context_, [&](const Entries& entries) -> Status {
+        if (keys && !codec_.may_precede(keys->last, entries[0].key)) return codec_.out_of_order();
+        keys = {keys ? keys->first : Key(entries[0].key), Key(entries.back().key)};
+        for (const auto& entry : entries) bitmaps.push_back(entry.target);
+        return {};
+      }));
+    }
+    summary.key_count = bitmaps.size();
+    TARN_TRY(summary.rows, load_rows(bitmaps, context_));
+    TARN_TRY(const RowSet non_null, load_rows({&footer_.non_null_rows, 1}, context_));
+    if (summary.key_count != footer_.key_count || (!lists_no_rows() && non_null != summary.rows)) {
+      return detail::corrupt("the keys' bitmaps do not add up to the file's totals");
+    }
+    TARN_TRY(const RowSet nulls, load_rows({&footer_.null_rows, 1}, context_));
+    summary.null_count = nulls.count();
+    summary.meta.has_nulls = !nulls.empty();
+    summary.rows |= nulls;
+    return summary;
+  }
+
+  Result<RowSet> load_rows(std::span<const Extent> bitmaps, const Context& context) const {
+    detail::BucketsBuilder rows(context);
+    TARN_CHECK(
+        file_.for_each(bitmaps, detail::Framing::bare, context, [&](std::size_t i, Bytes bitmap) {
+          return detail::add_roaring64({bitmap, "a bitmap", bitmaps[i].offset}, rows, context);
+        }));
+    return RowSet(std::move(rows).finish());
+  }
+
+  File file_;
+  Field column_;
+  detail::KeyCodec codec_;
+  Context context_;
+  BitmapGlobalFooter footer_;
+  Buffer index_bytes_;
+  Entries blocks_;
+};
+
+}  // namespace tarn::inline v1

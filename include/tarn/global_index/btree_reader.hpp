@@ -1,0 +1,281 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <tarn/global_index/btree_plan.hpp>
+#include <tarn/global_index/index_summary.hpp>
+#include <tarn/global_index/read_options.hpp>
+#include <tarn/global_index/top_rows.hpp>
+#include <tarn/rows/match.hpp>
+#include <tarn/sst/block_file.hpp>
+#include <tarn/sst/key_bloom.hpp>
+
+namespace tarn::inline v1 {
+
+/// One BTree global index file. It is immutable, so threads may share it. Row ids are those in the
+/// file, which count from the start of its manifest entry's row range.
+template <Source S>
+class BTreeReader {
+ public:
+  /// Takes one read, or two if the index block is larger than 64 KiB. The file does not record its
+  /// key type: `column` must have the type that it had when the index was built.
+  static Result<BTreeReader> open(S source, Field column, const Context& context = {},
+                                  const IndexReadOptions& options = {}, IndexFacts facts = {}) {
+    TARN_TRY(auto codec, detail::KeyCodec::of(column.type));
+    TARN_TRY(BTreeReader reader,
+             load(std::move(source), std::move(column), std::move(codec), context, options));
+    reader.dense_row_count_ = facts.dense_row_count;
+    if (facts.meta) TARN_CHECK(reader.adopt(*facts.meta));
+    return reader;
+  }
+
+  /// Reads a whole file, and checks every checksum, key and row id. Without `key_type` it cannot
+  /// check the order of keys, and gives their stored bytes.
+  static Result<IndexSummary> verify(S source, const std::optional<DataType>& key_type,
+                                     const Context& context = {}) {
+    TARN_TRY(auto codec, key_type ? detail::KeyCodec::of(*key_type) : detail::KeyCodec::untyped());
+    TARN_TRY(const BTreeReader reader,
+             load(std::move(source), {"", codec.type()}, codec, context, {}));
+    return reader.summarize();
+  }
+
+  /// Exact, unless `predicate` involves other columns or literals of another type.
+  Result<Match> query(const Predicate& predicate) const { return query(predicate, context_); }
+
+  /// With this query's own memory, counters and cancellation. The cache stays the reader's.
+  Result<Match> query(const Predicate& predicate, const Context& context) const {
+    TARN_TRY(const Filter filter, bind_predicate(predicate, {&column_, 1}, context));
+    return evaluate(filter, [&](const std::string&, const ColumnFilter& values) -> Result<Match> {
+      TARN_TRY(RowSet rows, find(values, context));
+      return Match::exact(std::move(rows));
+    });
+  }
+
+  /// The rows whose value is among `values`, which must be bound to this column's type.
+  Result<RowSet> find(const ColumnFilter& values, const Context& context) const {
+    detail::BTreePlan plan(index_, codec_, first_key_);
+    TARN_CHECK(add_to_plan(plan, values.ranges(), context));
+    if (dense_row_count_ && !values.tests_keys() && plan.blocks().size() > index_.count / 2 + 1) {
+      const ColumnFilter opposite(values.ranges().complement(), !values.matches_null());
+      detail::BTreePlan others(index_, codec_, first_key_);
+      TARN_CHECK(add_to_plan(others, opposite.ranges(), context));
+      if (others.blocks().size() < plan.blocks().size()) {
+        TARN_TRY(const RowSet excluded, run(others, opposite, context));
+        return RowSet::first_n(*dense_row_count_) - excluded;
+      }
+    }
+    return run(plan, values, context);
+  }
+
+  /// The rows that `ORDER BY column LIMIT n` keeps. It reads blocks from one end until it has them.
+  Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible = {}) const {
+    detail::TopRows best(top, eligible, column_.type, context_);
+    TARN_CHECK(offer_to(best, context_));
+    return std::move(best).finish(context_);
+  }
+
+  /// For tarn's own use.
+  Status offer_to(detail::TopRows& best, const Context& context) const {
+    const auto offer_nulls = [&]() -> Status {
+      if (!best.wants(best.null_key())) return {};
+      TARN_TRY(RowSet rows, null_rows(context));
+      best.offer(best.null_key(), std::move(rows));
+      return {};
+    };
+    if (best.nulls_first()) TARN_CHECK(offer_nulls());
+    bool done = false;
+    for (std::size_t b = 0; b < index_.count && !done; ++b) {
+      TARN_CHECK(
+          with_block(best.nth(b, index_.count), context, [&](const detail::Block& block) -> Status {
+            for (std::size_t e = 0; e < block.count; ++e) {
+              const std::size_t i = best.nth(e, block.count);
+              TARN_TRY(const Datum key, codec_.key_at(block, i));
+              done = !best.wants(key);
+              if (done) break;
+              detail::PostingCollector rows(footer_.version, context);
+              TARN_CHECK(rows.add_entries(block, i, i + 1));
+              best.offer(key, std::move(rows).finish());
+            }
+            return {};
+          }));
+    }
+    return best.nulls_first() ? Status() : offer_nulls();
+  }
+
+ private:
+  using File = detail::BlockFile<S>;
+  using Framing = detail::Framing;
+
+  BTreeReader(File file, Field column, detail::KeyCodec codec, const Context& context)
+      : file_(std::move(file)),
+        column_(std::move(column)),
+        codec_(std::move(codec)),
+        context_(context) {}
+
+  static Result<BTreeReader> load(S source, Field column, detail::KeyCodec codec,
+                                  const Context& context, const IndexReadOptions& options) {
+    TARN_TRY(auto file, File::open(std::move(source), BTreeFooter::size, options.read_buffer_size,
+                                   detail::cache_for(options, context), context));
+    BTreeReader reader(std::move(file), std::move(column), std::move(codec), context);
+    reader.use_bloom_filter_ = options.use_bloom_filter;
+    TARN_CHECK(reader.load_index());
+    return reader;
+  }
+
+  bool has_nulls() const { return footer_.null_rows != Extent{}; }
+
+  Status load_index() {
+    TARN_TRY(footer_, detail::read_btree_footer(file_.footer()));
+    TARN_TRY(index_bytes_, file_.load(footer_.index_block, Framing::block, context_));
+    TARN_TRY(index_, detail::Block::parse(index_bytes_.bytes, footer_.index_block.offset));
+    TARN_CHECK(check_parts_adjoin());
+    return codec_.check_order(index_, detail::BTreePlan::order_samples);
+  }
+
+  /// The footer has no checksum. Since writers leave no gaps, this catches damage to its handles.
+  Status check_parts_adjoin() const {
+    std::uint64_t end = 0;
+    if (index_.count != 0) {
+      TARN_TRY(const Extent last, detail::block_handle(index_, index_.count - 1));
+      end = last.end() + detail::block_trailer_size;
+    }
+    const std::uint64_t between =
+        footer_.bloom_filter.size + (has_nulls() ? footer_.null_rows.size + 4 : 0);
+    const bool bloom_in_place =
+        footer_.bloom_filter.size == 0 || footer_.bloom_filter.end() == footer_.index_block.offset;
+    if (end + between == footer_.index_block.offset && bloom_in_place) return {};
+    return detail::corrupt("the footer's handles do not fit the file").at(file_.body_size());
+  }
+
+  Status adopt(const IndexMeta& meta) {
+    bool fits = meta.has_nulls == has_nulls();
+    if (index_.count != 0) {
+      TARN_TRY(const Datum last, codec_.key_at(index_, index_.count - 1));
+      fits = fits && meta.keys && meta.keys->last.view() == last;
+    }
+    if (!fits) return detail::corrupt("the index metadata describes another file");
+    if (meta.keys) first_key_ = meta.keys->first;
+    return {};
+  }
+
+  Status add_to_plan(detail::BTreePlan& plan, const KeyRanges& ranges,
+                     const Context& context) const {
+    const auto add_all = [&](Bytes bloom_filter) -> Status {
+      for (const KeyRange& range : ranges.list()) {
+        if (bloom_filter.empty() || may_hold(bloom_filter, range)) TARN_CHECK(plan.add(range));
+      }
+      return {};
+    };
+    if (!bloom_filter_pays(ranges)) return add_all({});
+    return file_.with(footer_.bloom_filter, Framing::bare, context, add_all);
+  }
+
+  /// The filter can be larger than all the blocks that it would save.
+  bool bloom_filter_pays(const KeyRanges& ranges) const {
+    const Extent filter = footer_.bloom_filter;
+    if (!use_bloom_filter_ || index_.count == 0 ||
+        !detail::KeyBloom::is_plausible(filter.size, footer_.bloom_key_count)) {
+      return false;
+    }
+    const auto points = static_cast<std::uint64_t>(
+        std::count_if(ranges.list().begin(), ranges.list().end(),
+                      [&](auto& range) { return range.is_point(column_.type); }));
+    const bool stays_in_memory =
+        file_.in_tail(filter) || (file_.cache() && filter.size <= file_.cache()->budget() / 8);
+    return points != 0 && (stays_in_memory || filter.size / points <= filter.offset / index_.count);
+  }
+
+  bool may_hold(Bytes bloom_filter, const KeyRange& range) const {
+    if (!range.is_point(column_.type) || !detail::Domain(column_.type).contains(range.from))
+      return true;
+    detail::KeyBuffer buffer;
+    return detail::KeyBloom(bloom_filter.size(), footer_.bloom_key_count)
+        .may_hold(bloom_filter, detail::murmur3(codec_.encode(range.from, buffer)));
+  }
+
+  Result<RowSet> run(detail::BTreePlan& plan, const ColumnFilter& values,
+                     const Context& context) const {
+    detail::PostingCollector collector(footer_.version, context);
+    TARN_CHECK(
+        file_.for_each(plan.blocks(), Framing::block, context, [&](std::size_t i, Bytes plain) {
+          return plan.scan(i, plain, values.tests_keys() ? &values : nullptr, collector, context);
+        }));
+    RowSet rows = std::move(collector).finish();
+    if (!values.matches_null()) return rows;
+    TARN_TRY(RowSet nulls, null_rows(context));
+    return std::move(rows |= std::move(nulls));
+  }
+
+  Result<RowSet> null_rows(const Context& context) const {
+    RowSet rows;
+    if (!has_nulls()) return rows;
+    TARN_CHECK(
+        file_.with(footer_.null_rows, Framing::checksum, context, [&](Bytes bitmap) -> Status {
+          TARN_TRY(rows, deserialize_roaring64(bitmap, context).within("the null rows"));
+          return {};
+        }));
+    return rows;
+  }
+
+  Status with_block(std::size_t i, const Context& context, auto&& visit) const {
+    TARN_TRY(const Extent handle, detail::block_handle(index_, i));
+    if (i > 0) {
+      TARN_TRY(const Extent previous, detail::block_handle(index_, i - 1));
+      if (handle.offset <= previous.end()) return detail::overlapping_parts(handle.offset);
+    }
+    return file_.with(handle, Framing::block, context, [&](Bytes plain) -> Status {
+      TARN_TRY(const auto block, detail::Block::parse(plain, handle.offset));
+      return visit(block);
+    });
+  }
+
+  Result<IndexSummary> summarize() const {
+    IndexSummary summary{.version = footer_.version,
+                         .bloom_filter_size = footer_.bloom_filter.size,
+                         .block_count = index_.count};
+    TARN_CHECK(codec_.check_order(index_, index_.count));
+    for (std::size_t i = 0; i < index_.count; ++i) {
+      TARN_CHECK(with_block(
+          i, context_, [&](const detail::Block& block) { return verify_keys(block, i, summary); }));
+    }
+    TARN_TRY(summary.rows, null_rows(context_));
+    summary.null_count = summary.rows.count();
+    summary.meta.has_nulls = summary.null_count != 0;
+    const ColumnFilter not_null(KeyRanges::all());
+    detail::BTreePlan plan(index_, codec_, first_key_);
+    TARN_CHECK(plan.add(not_null.ranges().list()[0]));
+    TARN_TRY(RowSet keyed, run(plan, not_null, context_));
+    summary.rows |= std::move(keyed);
+    return summary;
+  }
+
+  Status verify_keys(const detail::Block& block, std::size_t i, IndexSummary& summary) const {
+    if (block.count == 0) return detail::corrupt("a data block is empty").at(block.file_offset);
+    TARN_CHECK(codec_.check_order(block, block.count));
+    TARN_TRY(const Datum first, codec_.key_at(block, 0));
+    TARN_TRY(const Datum last, codec_.key_at(block, block.count - 1));
+    TARN_TRY(const Datum listed, codec_.key_at(index_, i));
+    auto& keys = summary.meta.keys;
+    if (last != listed || (keys && !codec_.may_precede(keys->last, first)))
+      return codec_.out_of_order().at(block.file_offset);
+    keys = {keys ? keys->first : Key(first), Key(last)};
+    summary.key_count += block.count;
+    return {};
+  }
+
+  File file_;
+  Field column_;
+  detail::KeyCodec codec_;
+  Context context_;
+  BTreeFooter footer_;
+  Buffer index_bytes_;
+  detail::Block index_;
+  Key first_key_ = Key::lowest();
+  std::optional<std::uint64_t> dense_row_count_;
+  bool use_bloom_filter_ = true;
+};
+
+}  // namespace tarn::inline v1

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <tarn/global_index/index_meta.hpp>
+#include <tarn/io/sink.hpp>
+#include <tarn/rows/row_set.hpp>
+#include <tarn/sst/block_frame.hpp>
+#include <tarn/types/convert.hpp>
+
+namespace tarn::inline v1 {
+namespace detail {
+
+inline Status check_row_id(std::uint64_t row_id) {
+  if (row_id <= max_row_id) return {};
+  return invalid("row id ", row_id, " is above Paimon's largest");
+}
+
+inline Status check_bitmap_size(std::uint64_t size) {
+  if (size <= INT32_MAX) return {};
+  return make_error(ErrorCode::limit, {"a bitmap of ", size, " bytes is past the format's 2 GiB"});
+}
+
+[[gnu::cold, gnu::noinline]] inline Error key_outside_type(const DataType& type,
+                                                           std::uint64_t row_id) {
+  return invalid("the key of row ", row_id, " is not a value of ",
+                 type.with_nullable(true).to_string());
+}
+
+}  // namespace detail
+
+/// Streams rows, in ascending order of key, into a BTree or bitmap global index. It holds one
+/// block, one key's rows, the null rows and a few bytes for each block written. After any error it
+/// stays failed, and what the sink received is not an index.
+template <class Encoder, Sink S>
+class SortedIndexWriter {
+ public:
+  using WriteOptions = typename Encoder::WriteOptions;
+
+  /// Borrows `sink`, and writes nothing yet.
+  static Result<SortedIndexWriter> create(S& sink, const DataType& key_type,
+                                          const WriteOptions& options = {},
+                                          const Context& context = {}) {
+    TARN_TRY(auto codec, detail::KeyCodec::of(key_type));
+    TARN_CHECK(options.check());
+    TARN_CHECK(detail::FileOutput::check_codec(options.compression.codec, context));
+    return SortedIndexWriter(sink, std::move(codec), options, context);
+  }
+
+  /// Copies `key`, which must not be below the one before.
+  Status add(Datum key, std::uint64_t row_id) {
+    TARN_CHECK(state_);
+    if (row_id > max_row_id) [[unlikely]]
+      return state_ = detail::check_row_id(row_id);
+    if (ids_.empty() || key != key_.view()) {
+      if (Status started = start_key(key, row_id); !started) [[unlikely]]
+        return state_ = started;
+    }
+    ids_.push_back(row_id);
+    ++row_count_;
+    return {};
+  }
+
+  /// Null rows may come at any point.
+  Status add_null(std::uint64_t row_id) {
+    TARN_CHECK(state_);
+    TARN_CHECK(state_ = detail::check_row_id(row_id));
+    nulls_.add(row_id);
+    ++row_count_;
+    return {};
+  }
+
+  Status add_nulls(const RowSet& row_ids) {
+    TARN_CHECK(state_);
+    if (!row_ids.empty()) TARN_CHECK(state_ = detail::check_row_id(row_ids.max()));
+    nulls_.add(row_ids);
+    row_count_ += row_ids.count();
+    return {};
+  }
+
+  /// Writes the rest of the file and flushes the sink.
+  Result<WrittenIndex> finish() {
+    TARN_CHECK(std::exchange(state_, detail::invalid("the index writer is finished")));
+    IndexMeta meta;
+    if (!ids_.empty()) {
+      meta.keys = {first_key_, key_};
+      TARN_CHECK(write_key());
+    }
+    const RowSet nulls = std::move(nulls_).finish();
+    meta.has_nulls = !nulls.empty();
+    TARN_CHECK(encoder_.finish(nulls, out_));
+    TARN_CHECK(out_.drain_to(*sink_));
+    TARN_CHECK(sink_->flush());
+    TARN_TRY(ByteVector stored, meta.serialize(codec_.type()));
+    return WrittenIndex{out_.position(), row_count_, std::move(stored)};
+  }
+
+ private:
+  SortedIndexWriter(S& sink, detail::KeyCodec codec, const WriteOptions& options,
+                    const Context& context)
+      : sink_(&sink),
+        codec_(std::move(codec)),
+        domain_(codec_.type()),
+        encoder_(options, context),
+        out_(options.compression, context),
+        ids_(context.memory),
+        nulls_(context) {}
+
+  Status start_key(Datum key, std::uint64_t row_id) {
+    if (!domain_.contains(key)) [[unlikely]]
+      return detail::key_outside_type(codec_.type(), row_id);
+    if (ids_.empty()) {
+      first_key_ = Key(key);
+    } else {
+      if (key < key_.view()) [[unlikely]]
+        return unsorted(key, row_id);
+      TARN_CHECK(write_key());
+    }
+    key_.number = key.number;
+    if (domain_.has_bytes) key_.bytes = key.bytes;
+    return {};
+  }
+
+  Status write_key() {
+    detail::KeyBuffer buffer;
+    TARN_CHECK(encoder_.add(codec_.encode(key_, buffer), ids_, out_));
+    ids_.clear();
+    if (out_.size() < 32 << 10) return {};
+    TARN_CHECK(detail::check_cancelled(out_.context()));
+    return out_.drain_to(*sink_);
+  }
+
+  [[gnu::cold, gnu::noinline]] Error unsorted(Datum key, std::uint64_t row_id) const {
+    return detail::invalid("keys must ascend, but ", quote(format_datum(key, codec_.type())),
+                           " of row ", row_id, " follows ",
+                           quote(format_datum(key_, codec_.type())));
+  }
+
+  S* sink_;
+  detail::KeyCodec codec_;
+  detail::Domain domain_;
+  Encoder encoder_;
+  detail::FileOutput out_;
+  Key first_key_;
+  Key key_;
+  detail::PodVector<std::uint64_t> ids_;  // of `key_`; empty only before the first key
+  RowSetBuilder nulls_;
+  std::uint64_t row_count_ = 0;
+  Status state_;
+};
+
+}  // namespace tarn::inline v1
