@@ -1,0 +1,174 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <tarn/arrow/owner.hpp>
+#include <tarn/table/table_view.hpp>
+
+// tarn reads no data file. It works out which file holds a column's current values, and the host
+// reads them.
+
+namespace tarn::inline v1 {
+
+/// Consecutive values of one column that lie in one data file.
+struct ColumnSlice {
+  RowRange rows{};  ///< Their row ids.
+  /// Empty if no file has the column for these rows, which are then null.
+  std::string path{};
+  std::uint64_t file_size = 0;
+  std::uint64_t first_position = 0;  ///< Of the first value, counting the file's rows from 0.
+  std::string name_in_file{};        ///< The column may have been renamed since.
+
+  friend bool operator==(const ColumnSlice&, const ColumnSlice&) = default;
+};
+
+/// The host's reader of data files. Many threads may call it at once.
+class ColumnReader {
+ public:
+  virtual ~ColumnReader() = default;
+  /// Fills `out` with a stream of exactly the slice's values, in order, deleted rows included, and
+  /// converted to `column`'s type if that has changed. Its batches have that one column.
+  virtual Status read(const Field& column, const ColumnSlice& slice, ArrowArrayStream* out) = 0;
+};
+
+namespace detail {
+
+/// One column as one data file holds it.
+struct StoredColumn {
+  const Field* field;     ///< In the file's own schema.
+  std::int64_t sequence;  ///< The snapshot that last changed it in this file.
+};
+
+/// Finds one column, by its id, in data files of any schema.
+class ColumnLocator {
+ public:
+  ColumnLocator(const Table& table, std::int32_t field_id) : table_(table), field_id_(field_id) {}
+
+  Result<std::optional<StoredColumn>> find(const DataFileMeta& file) {
+    if (!schema_ || schema_->id != file.schema_id) {
+      TARN_TRY(schema_, table_.schema(file.schema_id));
+      field_ = schema_->find_by_id(field_id_);
+    }
+    if (!field_) return std::nullopt;
+    auto position = static_cast<std::size_t>(field_ - schema_->fields.data());
+    std::size_t count = schema_->fields.size();
+    if (file.write_cols) {
+      const std::vector<std::string>& names = *file.write_cols;
+      position = static_cast<std::size_t>(std::find(names.begin(), names.end(), field_->name) -
+                                          names.begin());
+      count = names.size();
+      if (position == count) return std::nullopt;
+    }
+    const auto& sequences = file.write_cols_sequences;
+    const bool known = sequences && sequences->size() == count;
+    return StoredColumn{field_, known ? (*sequences)[position] : file.max_sequence_number};
+  }
+
+ private:
+  const Table& table_;
+  std::int32_t field_id_;
+  std::shared_ptr<const TableSchema> schema_;  // the table's cache keeps earlier ones alive
+  const Field* field_ = nullptr;
+};
+
+/// Appends the slices of `window`, which lies inside `group`. The newest file with the column wins.
+inline Status slice_group(const TableBucket& bucket, const FileGroup& group, RowRange window,
+                          ColumnLocator& locator, std::vector<ColumnSlice>& out) {
+  std::vector<std::pair<const DataFileMeta*, const Field*>> holders;
+  for (const DataFileMeta& file : files_of(bucket, group)) {
+    if (!overlap(row_range_of(file), window)) continue;
+    TARN_TRY(const auto stored, locator.find(file));
+    if (stored) holders.emplace_back(&file, stored->field);
+  }
+  const auto rank = [](const DataFileMeta* file) {
+    return std::tuple(file->max_sequence_number, file->is_dedicated(), file);
+  };
+  std::sort(holders.begin(), holders.end(),
+            [&](const auto& a, const auto& b) { return rank(a.first) > rank(b.first); });
+  const auto start = std::ssize(out);
+  RangeList open{window};
+  for (const auto& [file, field] : holders) {
+    for (const RowRange rows : ranges_within(open, row_range_of(*file))) {
+      out.push_back({rows, file->path(bucket.path), file->file_size,
+                     rows.first - *file->first_row_id, field->name});
+    }
+    open = ranges_without(open, {row_range_of(*file)});
+  }
+  for (const RowRange rows : open) out.push_back({rows});
+  std::sort(out.begin() + start, out.end(),
+            [](const auto& a, const auto& b) { return a.rows.first < b.rows.first; });
+  return {};
+}
+
+inline Status slice_bucket(const TableBucket& bucket, RowRange window, ColumnLocator& locator,
+                           std::vector<ColumnSlice>& out) {
+  for (const FileGroup& group : groups_overlapping(bucket, window)) {
+    TARN_CHECK(slice_group(bucket, group, intersection(group.rows, window), locator, out));
+  }
+  return {};
+}
+
+using BatchVisitor = std::function<Status(const ArrowSchema& type, const ArrowArray& values)>;
+
+inline Status visit_stream(ArrowArrayStream& stream, std::uint64_t rows, const Context& context,
+                           const BatchVisitor& visit) {
+  TARN_TRY(const auto schema, read_schema(stream));
+  if (!schema->format || std::string_view(schema->format) != "+s" || schema->n_children != 1) {
+    return invalid("the stream's batches must have exactly one column");
+  }
+  std::uint64_t seen = 0;
+  while (true) {
+    TARN_CHECK(check_cancelled(context));
+    TARN_TRY(const auto next, read_batch(stream));
+    if (!next) break;
+    const ArrowArray& batch = **next;
+    if (batch.n_children != 1 || batch.length < 0 || batch.offset < 0 ||
+        batch.children[0]->length - batch.offset < batch.length) {
+      return invalid("a batch does not fit the stream's schema");
+    }
+    seen += static_cast<std::uint64_t>(batch.length);
+    if (seen > rows) return invalid("the stream has more than the ", rows, " rows asked for");
+    ArrowArray values = *batch.children[0];  // a window on the child, which the batch still owns
+    if (values.length != batch.length && values.null_count > 0) values.null_count = -1;
+    values.offset += batch.offset;
+    values.length = batch.length;
+    TARN_CHECK(visit(*schema->children[0], values));
+  }
+  if (seen == rows) return {};
+  return invalid("the stream has ", seen, " of the ", rows, " rows asked for");
+}
+
+/// Visits the values of a slice that has a path, and checks that the host gave all of them: one
+/// too few would shift every later row id.
+inline Status read_slice(ColumnReader& reader, const Field& column, const ColumnSlice& slice,
+                         const Context& context, const BatchVisitor& visit) {
+  ArrowOwner<ArrowArrayStream> stream;
+  TARN_CHECK(reader.read(column, slice, stream.out()));
+  return visit_stream(*stream, slice.rows.size(), context, visit).within(quote(slice.path));
+}
+
+}  // namespace detail
+
+/// Where the values of `column` lie for the live rows in `window`, ascending.
+inline Result<std::vector<ColumnSlice>> column_slices(const TableView& view, const Field& column,
+                                                      RowRange window) {
+  std::vector<ColumnSlice> slices;
+  detail::ColumnLocator locator(view.table(), column.id);
+  for (const TableBucket& bucket : view.buckets()) {
+    TARN_CHECK(detail::slice_bucket(bucket, window, locator, slices));
+  }
+  std::sort(slices.begin(), slices.end(),
+            [](const auto& a, const auto& b) { return a.rows.first < b.rows.first; });
+  return slices;
+}
+
+}  // namespace tarn::inline v1

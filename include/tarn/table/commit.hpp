@@ -1,0 +1,276 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <sys/random.h>
+
+#include <tarn/io/posix.hpp>
+#include <tarn/table/row_ranges.hpp>
+#include <tarn/table/table.hpp>
+
+// A commit that changes only indexes. It writes a whole new index manifest, a base manifest list
+// that holds the previous base and delta, an empty delta list, and last the snapshot that names
+// them. Until that exists, nothing refers to the others.
+
+namespace tarn::inline v1 {
+
+/// Makes a snapshot the table's latest. A host with a catalog or a lock service implements this.
+class SnapshotCommitter {
+ public:
+  virtual ~SnapshotCommitter() = default;
+  /// Compare and swap: true if `next` is now committed, and false if it never will be because
+  /// `base` is no longer the latest. An error means that the outcome is unknown.
+  virtual Result<bool> commit(const Table& table, const Snapshot& base, const Snapshot& next) = 0;
+};
+
+struct CommitOptions {
+  /// Null: create the snapshot's file, which needs `FileSystem::has_atomic_create`.
+  SnapshotCommitter* committer = nullptr;
+  std::string user = "tarn";
+  std::int64_t identifier = INT64_MAX;  ///< The default is that of Paimon's batch commits.
+};
+
+struct CommitOutcome {
+  enum class Kind : std::uint8_t {
+    committed,
+    /// Another commit or a schema change came first. Nothing refers to the new payloads.
+    superseded,
+    /// `snapshot` may be committed, now or later, so its files must stay.
+    unknown,
+  };
+
+  Kind kind = Kind::superseded;
+  std::optional<Snapshot> snapshot{};  ///< Absent if superseded, or if there was nothing to commit.
+  std::optional<Error> cause{};        ///< Of an unknown outcome.
+};
+
+namespace detail {
+
+inline Result<std::array<std::byte, 16>> random_bytes() {
+  std::array<std::byte, 16> bytes{};
+  if (::getentropy(bytes.data(), bytes.size()) != 0) return os_error("get", "random bytes");
+  return bytes;
+}
+
+inline Result<std::string> random_uuid() {
+  TARN_TRY(auto bytes, random_bytes());
+  bytes[6] = (bytes[6] & std::byte{0x0f}) | std::byte{0x40};  // version 4
+  bytes[8] = (bytes[8] & std::byte{0x3f}) | std::byte{0x80};
+  std::string text = to_hex(bytes);
+  for (const std::size_t dash : {20U, 16U, 12U, 8U}) text.insert(dash, 1, '-');
+  return text;
+}
+
+inline Status write_whole_file(FileSystem& files, const std::string& path, Bytes bytes,
+                               IfExists if_exists) {
+  TARN_TRY(const auto file, files.create(path, if_exists));
+  TARN_CHECK(file->write(bytes));
+  return file->commit();
+}
+
+/// Files that nothing refers to yet, and that go when this does unless it is told to keep them.
+class UnpublishedFiles {
+ public:
+  explicit UnpublishedFiles(FileSystem& files) : files_(files) {}
+  UnpublishedFiles(const UnpublishedFiles&) = delete;
+  UnpublishedFiles& operator=(const UnpublishedFiles&) = delete;
+  ~UnpublishedFiles() {
+    // One that cannot be removed is an orphan, which harms no reader.
+    for (const std::string& path : paths_) static_cast<void>(files_.remove(path));
+  }
+
+  /// Call it before writing: a write that reports failure may still have taken effect.
+  void add(std::string path) { paths_.push_back(std::move(path)); }
+  void keep() { paths_.clear(); }
+
+ private:
+  FileSystem& files_;
+  std::vector<std::string> paths_;
+};
+
+inline Status check_can_commit(const Table& table, const SnapshotCommitter* committer) {
+  if (committer || table.files().has_atomic_create()) return {};
+  return unsupported("the store of ", quote(table.location()), " has no atomic create, ",
+                     "so committing needs a SnapshotCommitter from the host's catalog");
+}
+
+inline Result<bool> commit_by_creating(const Table& table, const Snapshot& next) {
+  Status created = write_whole_file(table.files(), table.snapshot_path(next.id),
+                                    as_bytes(to_json(next)), IfExists::fail);
+  if (created) return true;
+  // Not even a conflict is a sure loss: a store's client may have retried our own request.
+  return std::move(created).error();
+}
+
+struct IndexChanges {
+  std::int64_t snapshot_id = 0;  ///< What they were planned from.
+  std::int64_t schema_id = 0;
+  std::vector<IndexEntry> added;
+  std::set<std::string> retired;  ///< File names.
+};
+
+class IndexCommit {
+ public:
+  IndexCommit(const Table& table, const IndexChanges& changes, const CommitOptions& options)
+      : table_(table), changes_(changes), options_(options), written_(table.files()) {}
+
+  /// Makes one attempt. An error means that nothing was committed.
+  Result<CommitOutcome> run() && {
+    TARN_CHECK(check_can_commit(table_, options_.committer));
+    TARN_TRY(const std::optional<Snapshot> base, unchanged_base());
+    if (!base) return CommitOutcome{};
+    TARN_TRY(const Snapshot next, prepare(*base));
+    TARN_TRY(const std::optional<Snapshot> still, unchanged_base());
+    if (!still) return CommitOutcome{};
+
+    UnpublishedFiles if_lost(table_.files());
+    written_.keep();  // from here on, even a host's exception leaves the outcome unknown
+    CommitOutcome outcome = swap(*base, next);
+    if (outcome.kind == CommitOutcome::Kind::superseded) {
+      for (const std::string& name :
+           {next.base_manifest_list, next.delta_manifest_list, *next.index_manifest}) {
+        if_lost.add(table_.manifest_path(name));
+      }
+    } else if (outcome.kind == CommitOutcome::Kind::committed && !options_.committer) {
+      // Readers check the hint, so failing to write it fails nothing.
+      static_cast<void>(write_whole_file(table_.files(), table_.latest_hint_path(),
+                                         as_bytes(std::to_string(next.id)), IfExists::replace));
+    }
+    return outcome;
+  }
+
+ private:
+  Result<std::optional<Snapshot>> unchanged_base() const {
+    TARN_TRY(const auto schema, table_.latest_schema());
+    TARN_TRY(std::optional<Snapshot> latest, table_.latest_snapshot());
+    if (schema->id != changes_.schema_id || !latest || latest->id != changes_.snapshot_id) {
+      return std::nullopt;
+    }
+    return latest;
+  }
+
+  CommitOutcome swap(const Snapshot& base, const Snapshot& next) const {
+    using Kind = CommitOutcome::Kind;
+    Result<bool> won = options_.committer ? options_.committer->commit(table_, base, next)
+                                          : commit_by_creating(table_, next);
+    if (!won.ok()) {
+      const Result<Snapshot> stored = table_.snapshot(next.id);
+      if (!stored) return {Kind::unknown, next, std::move(won).error()};
+      won = stored->uuid == next.uuid;
+    }
+    return *won ? CommitOutcome{Kind::committed, next} : CommitOutcome{};
+  }
+
+  Result<Snapshot> prepare(const Snapshot& base) {
+    TARN_TRY(const std::string uuid, random_uuid());
+    Snapshot next{
+        .id = base.id + 1,
+        .schema_id = changes_.schema_id,
+        .uuid = uuid,
+        .base_manifest_list = "manifest-list-" + uuid + "-0",
+        .delta_manifest_list = "manifest-list-" + uuid + "-1",
+        .index_manifest = "index-manifest-" + uuid + "-0",
+        .commit_user = options_.user,
+        .commit_identifier = options_.identifier,
+        .commit_kind = "APPEND",
+        .total_record_count = base.total_record_count,
+        .delta_record_count = 0,
+        .watermark = base.watermark,
+        .statistics = base.schema_id == changes_.schema_id ? base.statistics : std::nullopt,
+        .next_row_id = base.next_row_id};  // without it, the next writer starts again from 0
+    TARN_CHECK(write_index_manifest(base, *next.index_manifest));
+    TARN_CHECK(write_manifest_lists(base, next));
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    next.time_millis = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+    return next;
+  }
+
+  /// Returns the file's size.
+  Result<std::int64_t> write_avro(const std::string& name, const AvroSchema& schema,
+                                  const std::function<Status(AvroWriter&)>& fill) {
+    TARN_TRY(const auto marker, random_bytes());
+    AvroWriter writer(schema, marker, table_.context());
+    TARN_CHECK(fill(writer));
+    TARN_TRY(const ByteVector bytes, writer.finish());
+    const std::string path = table_.manifest_path(name);
+    written_.add(path);
+    TARN_CHECK(write_whole_file(table_.files(), path, bytes, IfExists::replace));
+    return std::ssize(bytes);
+  }
+
+  Status write_manifest_lists(const Snapshot& base, Snapshot& next) {
+    TARN_TRY(const AvroFile older, table_.open_manifest(base.base_manifest_list));
+    TARN_TRY(const AvroFile newer, table_.open_manifest(base.delta_manifest_list));
+    Json json = newer.schema().json();
+    widen_avro_schema(json, older.schema().json());
+    TARN_TRY(const AvroSchema schema, AvroSchema::of(std::move(json)));
+    const auto copy_both = [&](AvroWriter& out) {
+      const auto copy = [&](const AvroValue& record) { return out.add(record); };
+      const Status first = older.for_each(copy);
+      return first ? newer.for_each(copy) : first;
+    };
+    TARN_TRY(next.base_manifest_list_size, write_avro(next.base_manifest_list, schema, copy_both));
+    TARN_TRY(next.delta_manifest_list_size,
+             write_avro(next.delta_manifest_list, schema, [](AvroWriter&) { return Status(); }));
+    return {};
+  }
+
+  Status write_index_manifest(const Snapshot& base, const std::string& name) {
+    TARN_TRY(const AvroSchema ours, AvroSchema::parse(index_manifest_schema, {}));
+    Json json = ours.json();
+    std::optional<AvroFile> previous;
+    if (base.index_manifest) {
+      TARN_TRY(previous, table_.open_manifest(*base.index_manifest));
+      widen_avro_schema(json, previous->schema().json());
+    }
+    TARN_TRY(const AvroSchema schema, AvroSchema::of(std::move(json)));
+    TARN_CHECK(write_avro(name, schema, [&](AvroWriter& out) -> Status {
+      TARN_CHECK(copy_retained(previous, out));
+      for (const IndexEntry& entry : changes_.added) {
+        TARN_CHECK(out.add(index_entry_to_avro(entry, entry.partition.serialize(), ours.root())));
+      }
+      return {};
+    }));
+    return {};
+  }
+
+  /// Also makes Java's checks: what is retired is listed, and what is added overlaps nothing that
+  /// stays.
+  Status copy_retained(const std::optional<AvroFile>& previous, AvroWriter& out) const {
+    std::map<std::pair<std::string, std::int32_t>, RangeList> added;
+    for (const IndexEntry& entry : changes_.added) {
+      added[{entry.type, entry.global->field_id}].push_back(entry.global->rows);
+    }
+    for (auto& [index, ranges] : added) ranges = merged_ranges(std::move(ranges));
+    std::set<std::string> unseen = changes_.retired;
+    const auto copy = [&](const AvroValue& record) -> Status {
+      TARN_TRY(const IndexEntry entry, index_entry_from_avro(record));
+      unseen.erase(entry.file_name);
+      if (changes_.retired.contains(entry.file_name)) return {};
+      if (entry.global && entry.global->extra_field_ids.empty() &&
+          !overlapping(added[{entry.type, entry.global->field_id}], entry.global->rows).empty()) {
+        return invalid("a new index overlaps ", quote(entry.file_name), ", which is not retired");
+      }
+      return out.add(record);
+    };
+    if (previous) TARN_CHECK(previous->for_each(copy));
+    if (unseen.empty()) return {};
+    return invalid("the index ", quote(*unseen.begin()), " cannot be retired: it is not listed");
+  }
+
+  const Table& table_;
+  const IndexChanges& changes_;
+  const CommitOptions& options_;
+  UnpublishedFiles written_;
+};
+
+}  // namespace detail
+}  // namespace tarn::inline v1
