@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <tarn/maintenance/plan.hpp>
+#include <tarn/table/commit.hpp>
+
+// The second and third steps of maintenance: building a shard, on any machine, and publishing.
+
+namespace tarn::inline v1 {
+
+struct ShardResult {
+  std::string type{};  ///< These three tell which task it is for.
+  std::int32_t field_id = 0;
+  RowRange rows{};
+  /// Absent if the rows need no payload, as when every vector is null.
+  std::optional<IndexEntry> entry{};
+
+  friend bool operator==(const ShardResult&, const ShardResult&) = default;
+};
+
+namespace detail {
+
+class CountingSink {
+ public:
+  explicit CountingSink(OutputFile& file) : file_(file) {}
+
+  Status write(Bytes bytes) {
+    size_ += bytes.size();
+    return file_.write(bytes);
+  }
+  Status flush() { return file_.flush(); }
+  std::uint64_t size() const { return size_; }
+
+ private:
+  OutputFile& file_;
+  std::uint64_t size_ = 0;
+};
+
+inline Status feed_builder(const ShardTask& task, ColumnReader& reader, PayloadBuilder& builder,
+                           const Context& context,
+                           const std::function<void(std::uint64_t)>& on_rows) {
+  std::uint64_t next = task.rows.first;
+  const auto advance = [&](std::uint64_t rows) {
+    next += rows;
+    if (on_rows) on_rows(rows);
+  };
+  for (const ColumnSlice& slice : task.slices) {
+    if (slice.rows.first != next || slice.rows.last < next || slice.rows.last > task.rows.last)
+      break;
+    TARN_CHECK(check_cancelled(context));
+    if (slice.path.empty()) {
+      TARN_CHECK(builder.add_nulls(slice.rows.size()));
+      advance(slice.rows.size());
+      continue;
+    }
+    TARN_CHECK(read_slice(reader, task.definition.column, slice, context,
+                          [&](const ArrowSchema& type, const ArrowArray& values) -> Status {
+                            TARN_CHECK(builder.add(type, values));
+                            advance(static_cast<std::uint64_t>(values.length));
+                            return {};
+                          }));
+  }
+  if (next == task.rows.last + 1) return {};
+  return invalid("the task has no slice for row ", next);
+}
+
+inline Result<std::optional<IndexEntry>> write_payload(const ShardTask& task,
+                                                       PayloadBuilder& builder, FileSystem& files) {
+  const std::string& type = task.definition.type;
+  TARN_TRY(const std::string uuid, random_uuid());
+  std::string name = concat(is_vector_type(type) ? "vector-" : "", type, "-global-index-", uuid,
+                            schema_name_marker, task.schema_id, payload_extension);
+  const std::string path = task.folder + "/" + name;
+  TARN_TRY(const auto file, files.create(path, IfExists::replace));
+  CountingSink sink(*file);
+  TARN_TRY(std::optional<ByteVector> meta, builder.finish(sink));
+  if (!meta) return std::nullopt;
+  UnpublishedFiles on_failure(files);
+  on_failure.add(path);
+  TARN_CHECK(file->commit());
+  on_failure.keep();
+  return IndexEntry{.partition = task.partition,
+                    .bucket = task.bucket,
+                    .type = type,
+                    .file_name = std::move(name),
+                    .file_size = sink.size(),
+                    .row_count = task.rows.size(),
+                    .external_path = task.is_external ? std::optional(path) : std::nullopt,
+                    .global = GlobalIndexEntry{task.rows,
+                                               task.definition.column.id,
+                                               {},
+                                               std::move(meta),
+                                               encode_source_meta(task.snapshot_id)}};
+}
+
+inline bool answers(const ShardResult& result, const ShardTask& task) {
+  if (result.type != task.definition.type || result.field_id != task.definition.column.id ||
+      result.rows != task.rows) {
+    return false;
+  }
+  const std::optional<IndexEntry>& entry = result.entry;
+  return !entry || (entry->type == result.type && indexes_only(*entry, result.field_id) &&
+                    entry->global->rows == task.rows && entry->partition == task.partition &&
+                    entry->bucket == task.bucket);
+}
+
+}  // namespace detail
+
+/// Reads a task's values and writes its payload, synced, under a new name: running a task twice is
+/// safe. A failure leaves no file. `on_rows` is told how many more rows have been read.
+inline Result<ShardResult> build_shard(const ShardTask& task, FileSystem& files,
+                                       ColumnReader& reader, const IndexFamilies& families,
+                                       const BuildResources& resources = {},
+                                       const std::function<void(std::uint64_t)>& on_rows = {}) {
+  const IndexDefinition& definition = task.definition;
+  const std::string subject = detail::concat("indexing column ", quote(definition.column.name),
+                                             " from row id ", task.rows.first);
+  TARN_TRY(const IndexFamily* family, detail::family_for(families, definition));
+  TARN_TRY(const auto builder, family->new_builder(definition, resources).within(subject));
+  TARN_CHECK(
+      detail::feed_builder(task, reader, *builder, resources.context, on_rows).within(subject));
+  TARN_TRY(auto entry, detail::write_payload(task, *builder, files).within(subject));
+  return ShardResult{definition.type, definition.column.id, task.rows, std::move(entry)};
+}
+
+/// Makes one attempt to commit a plan's additions and retirements as one snapshot. `results` are
+/// those of its tasks, in their order. An error means that nothing was committed. Retired payloads
+/// stay for older snapshots, and new ones stay whatever happens: see `discard`.
+inline Result<CommitOutcome> publish(const Table& table, const MaintenancePlan& plan,
+                                     std::span<const ShardResult> results,
+                                     const CommitOptions& options = {}) {
+  if (results.size() != plan.tasks.size()) {
+    return detail::invalid("the plan has ", plan.tasks.size(), " tasks, but there are ",
+                           results.size(), " results");
+  }
+  detail::IndexChanges changes{plan.snapshot_id, plan.schema_id, {}, {}};
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!detail::answers(results[i], plan.tasks[i])) {
+      return detail::invalid("result ", i, " is not that of task ", i);
+    }
+    if (results[i].entry) changes.added.push_back(*results[i].entry);
+  }
+  for (const IndexEntry& entry : plan.retired) changes.retired.insert(entry.file_name);
+  if (changes.added.empty() && changes.retired.empty()) {
+    return CommitOutcome{CommitOutcome::Kind::committed};
+  }
+  return detail::IndexCommit(table, changes, options).run();
+}
+
+/// Removes the payloads of results that will never be published. Not for an unknown outcome, nor
+/// after an earlier `publish` of the same results that may have committed.
+inline void discard(const Table& table, std::span<const ShardResult> results) {
+  detail::UnpublishedFiles files(table.files());
+  for (const ShardResult& result : results) {
+    if (result.entry) files.add(table.index_path(*result.entry));
+  }
+}
+
+}  // namespace tarn::inline v1

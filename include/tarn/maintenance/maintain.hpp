@@ -1,0 +1,261 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <tarn/core/sha256.hpp>
+#include <tarn/maintenance/build.hpp>
+#include <tarn/maintenance/parallel.hpp>
+#include <tarn/maintenance/retry.hpp>
+
+// Planning, building and publishing in one call, on one machine.
+
+namespace tarn::inline v1 {
+
+/// What the host lends to maintenance. Cancellation is the table's `Context::cancelled`.
+struct MaintenanceHost {
+  IndexFamilies families{};
+  ColumnReader* columns = nullptr;
+  SnapshotCommitter* committer = nullptr;  ///< See `CommitOptions`.
+  Options overrides{};                     ///< They beat the table's options and each column's.
+  Executor executor{};                     ///< Empty: all is built on the calling thread.
+  std::size_t parallelism = 1;             ///< Builds at a time, the calling thread's included.
+  /// Shared equally among the builds under way. Builders pass it only if they cannot spill.
+  std::uint64_t memory_budget = std::uint64_t{1} << 30;
+  FileSystem* spill_files = nullptr;
+  std::string spill_folder{};
+  /// Called by one thread at a time. It starts again from 0 if a lost race needs more builds.
+  std::function<void(std::uint64_t rows_read, std::uint64_t rows_in_all)> progress{};
+};
+
+struct MaintenanceReport {
+  std::optional<std::int64_t> snapshot_id{};  ///< Absent if this call had nothing to publish.
+  std::vector<IndexEntry> added{};
+  std::vector<IndexEntry> retired{};
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_without_ids = 0;  ///< See `MaintenancePlan`.
+};
+
+/// The commit user and identifier of the index snapshot that follows the data commit `data`. Every
+/// process derives the same, which lets a retry see that the round is done.
+inline CommitOptions index_commit_identity(const Table& table, const Snapshot& data) {
+  const std::string source = table.location() + table.branch() + data.delta_manifest_list;
+  return {
+      .user = data.commit_user + "-auto-index-build-" + to_hex(detail::sha256(as_bytes(source))),
+      .identifier = data.id};
+}
+
+namespace detail {
+
+/// Plans, builds and publishes until that succeeds or the retries run out.
+class MaintenanceRound {
+ public:
+  using Planner = std::function<Result<MaintenancePlan>(const TableView&)>;
+
+  /// `data` is the commit that started the round, if one did.
+  MaintenanceRound(const Table& table, const MaintenanceHost& host, std::optional<Snapshot> data)
+      : table_(table), host_(host), data_(std::move(data)) {
+    if (data_) commit_ = index_commit_identity(table, *data_);
+    commit_.committer = host.committer;
+  }
+  MaintenanceRound(const MaintenanceRound&) = delete;
+  MaintenanceRound& operator=(const MaintenanceRound&) = delete;
+  ~MaintenanceRound() { discard(table_, results_); }
+
+  Result<MaintenanceReport> run(const Planner& planner) {
+    TARN_TRY(const auto schema, table_.latest_schema());
+    TARN_TRY(RetryBudget budget, RetryBudget::of(overlaid(schema->options, host_.overrides)));
+    for (std::optional<Error> setback;;) {
+      TARN_TRY(const TableView view, TableView::latest(table_));
+      TARN_TRY(auto done, probe(view));
+      if (done) return *std::move(done);
+      TARN_TRY(MaintenancePlan plan, planner(view));
+      if (plan.empty()) return report(plan, std::nullopt);
+      if (setback && !budget.spend()) return *std::move(setback);
+      TARN_CHECK(check_can_commit(table_, host_.committer));
+      TARN_CHECK(build(plan));
+
+      // While the outcome is open, nothing may discard the payloads, not even unwinding.
+      std::vector<ShardResult> offered = std::exchange(results_, {});
+      Result<CommitOutcome> outcome = publish(table_, plan, offered, commit_);
+      if (outcome && outcome->kind == CommitOutcome::Kind::committed) {
+        return report(plan, outcome->snapshot, offered);
+      }
+      if (outcome && outcome->kind == CommitOutcome::Kind::unknown) {
+        setback = std::move(*outcome->cause).within("the index commit's outcome is unknown");
+        uncertain_.push_back({*outcome->snapshot, report(plan, outcome->snapshot, offered)});
+      } else {
+        results_ = std::move(offered);
+        if (!outcome) return std::move(outcome).error();
+        built_for_ = std::move(plan.tasks);
+        setback = Error(ErrorCode::conflict, "other commits kept coming before the index's");
+      }
+      TARN_CHECK(budget.wait(table_.context()));
+    }
+  }
+
+ private:
+  struct Attempt {
+    Snapshot snapshot;
+    MaintenanceReport report;
+  };
+
+  MaintenanceReport report(const MaintenancePlan& plan, const std::optional<Snapshot>& snapshot,
+                           std::span<const ShardResult> results = {}) const {
+    MaintenanceReport out{.retired = plan.retired,
+                          .rows_read = rows_read_,
+                          .rows_without_ids = plan.rows_without_ids};
+    if (snapshot) out.snapshot_id = snapshot->id;
+    for (const ShardResult& result : results) {
+      if (result.entry) out.added.push_back(*result.entry);
+    }
+    return out;
+  }
+
+  /// The round's report, if it turns out to have been published by the time of `view`.
+  Result<std::optional<MaintenanceReport>> probe(const TableView& view) const {
+    for (const Attempt& attempt : uncertain_) {
+      TARN_TRY(const auto stored, if_found(table_.snapshot(attempt.snapshot.id)));
+      if (stored && stored->uuid == attempt.snapshot.uuid) return attempt.report;
+    }
+    if (!data_) return std::nullopt;
+    if (!view.snapshot() || view.snapshot()->id < data_->id) {
+      return make_error(ErrorCode::conflict, {"snapshot ", data_->id, " has been rolled back"});
+    }
+    TARN_TRY(const auto found, table_.find_commit(commit_.user, commit_.identifier, data_->id));
+    if (found) return MaintenanceReport{.rows_read = rows_read_};
+    return std::nullopt;
+  }
+
+  /// Fills `results_` for the plan's tasks.
+  Status build(const MaintenancePlan& plan) {
+    const std::vector<std::size_t> missing = reuse_results(plan.tasks);
+    if (missing.empty()) return {};
+    if (!host_.columns) return invalid("building an index needs MaintenanceHost::columns");
+    const std::size_t threads =
+        host_.executor ? std::clamp<std::size_t>(host_.parallelism, 1, missing.size()) : 1;
+    const BuildResources resources{table_.context(), host_.memory_budget / threads,
+                                   host_.spill_files, host_.spill_folder};
+    std::uint64_t total = 0;
+    for (const std::size_t i : missing) total += plan.tasks[i].rows.size();
+    const std::uint64_t before = rows_read_;
+    std::mutex mutex;
+    const std::function on_rows = [&](std::uint64_t rows) {
+      const std::lock_guard lock(mutex);
+      rows_read_ += rows;
+      if (host_.progress) host_.progress(rows_read_ - before, total);
+    };
+    return run_in_parallel(missing.size(), threads, host_.executor, [&](std::size_t i) -> Status {
+      TARN_TRY(results_[missing[i]],
+               build_shard(plan.tasks[missing[i]], table_.files(), *host_.columns, host_.families,
+                           resources, on_rows));
+      return {};
+    });
+  }
+
+  /// Keeps what was built before a lost race wherever the new plan reads the very same values, so
+  /// that a long build is not starved by frequent appends. Returns the tasks that are left.
+  std::vector<std::size_t> reuse_results(const std::vector<ShardTask>& tasks) {
+    std::map<std::pair<std::int32_t, std::uint64_t>, std::size_t> earlier;
+    for (std::size_t i = 0; i < built_for_.size(); ++i) {
+      earlier[{built_for_[i].definition.column.id, built_for_[i].rows.first}] = i;
+    }
+    const auto inputs = [](const ShardTask& task) {
+      return std::tie(task.definition, task.partition, task.bucket, task.rows, task.slices,
+                      task.schema_id);
+    };
+    std::vector<ShardResult> old = std::exchange(results_, std::vector<ShardResult>(tasks.size()));
+    std::vector<std::size_t> missing;
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      const auto twin = earlier.find({tasks[i].definition.column.id, tasks[i].rows.first});
+      if (twin != earlier.end() && inputs(built_for_[twin->second]) == inputs(tasks[i])) {
+        results_[i] = std::exchange(old[twin->second], {});
+      } else {
+        missing.push_back(i);
+      }
+    }
+    discard(table_, old);
+    built_for_.clear();
+    return missing;
+  }
+
+  const Table& table_;
+  const MaintenanceHost& host_;
+  std::optional<Snapshot> data_;
+  CommitOptions commit_;
+  std::vector<ShardResult> results_;  // payloads that no snapshot names or may come to name
+  std::vector<ShardTask> built_for_;  // their tasks, after a lost race
+  std::vector<Attempt> uncertain_;
+  std::uint64_t rows_read_ = 0;
+};
+
+inline Result<MaintenanceReport> maintain_declared(const Table& table, const MaintenanceHost& host,
+                                                   std::optional<Snapshot> data) {
+  TARN_TRY(const auto schema, table.latest_schema());
+  TARN_TRY(const auto declared, validate_declarations(*schema, host.families, host.overrides));
+  if (declared.empty()) return MaintenanceReport();  // without reading a manifest
+  return MaintenanceRound(table, host, std::move(data))
+      .run([&](const TableView& view) -> Result<MaintenancePlan> {
+        TARN_TRY(const auto definitions,
+                 validate_declarations(view.schema(), host.families, host.overrides));
+        return plan_indexes(view, definitions, host.families);
+      });
+}
+
+}  // namespace detail
+
+/// Makes the declared indexes cover every row, in at most one snapshot. A failure leaves the table
+/// as it was, and calling again is always safe.
+inline Result<MaintenanceReport> maintain(const Table& table, const MaintenanceHost& host) {
+  return detail::maintain_declared(table, host, std::nullopt);
+}
+
+/// The hook for after an append, an overwrite or a compaction that made the snapshot `snapshot_id`.
+/// As `maintain`, but it does nothing if that commit added no data file, or if its round has been
+/// published. A host that lost the id in a crash gets it from `Table::find_commit`.
+inline Result<MaintenanceReport> maintain_after_commit(const Table& table, std::int64_t snapshot_id,
+                                                       const MaintenanceHost& host) {
+  TARN_TRY(std::optional<Snapshot> data, detail::if_found(table.snapshot(snapshot_id)));
+  if (!data) {
+    TARN_TRY(const auto latest, table.latest_snapshot());
+    if (latest && latest->id > snapshot_id && snapshot_id > 0)
+      return maintain(table, host);  // expired
+    return detail::not_found("the table has no snapshot ", snapshot_id);
+  }
+  TARN_TRY(const auto manifests, table.read_manifest_list(data->delta_manifest_list));
+  if (std::none_of(manifests.begin(), manifests.end(),
+                   [](auto& m) { return m.added_files != 0; })) {
+    return MaintenanceReport();
+  }
+  return detail::maintain_declared(table, host, std::move(data));
+}
+
+/// Builds one index, declared or not, and whatever `write-only` says. See `define_index`.
+inline Result<MaintenanceReport> build_index(const Table& table, std::string_view column,
+                                             std::string_view type, const MaintenanceHost& host) {
+  return detail::MaintenanceRound(table, host, std::nullopt)
+      .run([&](const TableView& view) -> Result<MaintenancePlan> {
+        TARN_TRY(const auto definition, define_index(view.schema(), column, type, host.overrides));
+        return plan_indexes(view, {&definition, 1}, host.families);
+      });
+}
+
+/// Retires one index. If it is still declared, the next round builds it again.
+inline Result<MaintenanceReport> drop_index(const Table& table, std::string_view column,
+                                            std::string_view type,
+                                            const MaintenanceHost& host = {}) {
+  return detail::MaintenanceRound(table, host, std::nullopt).run([&](const TableView& view) {
+    return plan_drop(view, column, type);
+  });
+}
+
+}  // namespace tarn::inline v1
