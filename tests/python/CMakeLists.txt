@@ -1,0 +1,23 @@
+# Checks against the Python packages of Vortex and Apache Paimon, which the first test installs.
+
+if(NOT TARN_INTEROP)
+  return()
+endif()
+
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+set(venv ${CMAKE_CURRENT_BINARY_DIR}/venv)
+
+add_test(NAME python.install
+  COMMAND sh -c [["$0" -m venv "$1" && "$1/bin/pip" install --quiet --no-compile -r "$2"]]
+          ${Python3_EXECUTABLE} ${venv} ${CMAKE_CURRENT_SOURCE_DIR}/requirements.txt)
+set_tests_properties(python.install PROPERTIES LABELS interop FIXTURES_SETUP python TIMEOUT 900)
+
+function(tarn_add_python_test name)
+  add_test(NAME python.${name}
+    COMMAND ${venv}/bin/python -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
+  set_tests_properties(python.${name} PROPERTIES LABELS interop FIXTURES_REQUIRED python
+    ENVIRONMENT "TARN=$<TARGET_FILE:tarn_cli>;${ARGN}")
+endfunction()
+
+tarn_add_program(vortex_peer vortex_peer.cpp)
+tarn_add_python_test(vortex VORTEX_PEER=$<TARGET_FILE:vortex_peer>)
