@@ -1,0 +1,205 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <tarn/file_index/payload.hpp>
+#include <tarn/file_index/xxhash.hpp>
+
+// A bloom-filter payload:  big-endian i32 number of probes | bits, the lowest of each byte first
+
+namespace tarn::inline v1::detail::file_index {
+
+/// Thomas Wang's 64-bit hash as Java computes it, with shifts that keep the sign.
+inline std::uint64_t hash_number(std::int64_t number) {
+  const auto fold = [](std::uint64_t x, int shift) {
+    return x ^ static_cast<std::uint64_t>(static_cast<std::int64_t>(x) >> shift);
+  };
+  const std::uint64_t spread = static_cast<std::uint64_t>(number) * ((1 << 21) - 1) - 1;
+  return fold(fold(fold(spread, 24) * 265, 14) * 21, 28) * ((std::uint64_t{1} << 31) + 1);
+}
+
+struct BloomShape {
+  std::uint32_t bits = 0;
+  std::uint32_t probes = 0;
+
+  /// `probe` counts from 1.
+  std::uint32_t bit_of(std::uint64_t hash, std::uint32_t probe) const {
+    const std::uint32_t mixed = low_of(hash) + probe * high_of(hash);
+    return (mixed > INT32_MAX ? ~mixed : mixed) % bits;
+  }
+
+  /// `byte_at(i)` gives byte `i` of the bits.
+  bool may_contain(std::uint64_t hash, const auto& byte_at) const {
+    for (std::uint32_t probe = 1; probe <= probes; ++probe) {
+      const std::uint32_t bit = bit_of(hash, probe);
+      if ((byte_at(bit / 8) >> (bit % 8) & std::byte{1}) == std::byte{0}) return false;
+    }
+    return true;
+  }
+};
+
+class BloomFilterReader final : public KeyedReader {
+ public:
+  using KeyedReader::KeyedReader;
+
+  Status open() override {
+    ByteReader in(payload().head(), "the Bloom filter");
+    TARN_TRY(shape_.probes, read_size(in));
+    if (shape_.probes == 0 || shape_.probes > most_probes)
+      return in.fault(shape_.probes, " probes");
+    const std::uint64_t bits = 8 * (payload().size() - 4);
+    if (bits == 0 || bits > INT32_MAX) return in.fault(bits, " bits");
+    shape_.bits = static_cast<std::uint32_t>(bits);
+    return {};
+  }
+
+ private:
+  /// The smallest `fpp` that a double can state needs about half as many.
+  static constexpr std::uint32_t most_probes = 2048;
+  /// Numbers to try from ranges, which is what an IN list of neighbours becomes.
+  static constexpr std::uint64_t most_numbers = 65536;
+  /// One more read is taken to cost as much as this many more bytes.
+  static constexpr std::uint64_t bytes_per_read = 16384;
+
+  Result<Match> query_keys(const ColumnFilter& filter) const override {
+    const auto keys = count_keys(filter);
+    if (!keys) return Match::unknown();
+    if (*keys == 0) return Match::exact({});
+    TARN_TRY(const bool found, may_contain(filter, *keys));
+    return found ? Match::unknown() : Match::exact({});
+  }
+
+  /// Nothing if the filter's keys cannot be listed.
+  std::optional<std::uint64_t> count_keys(const ColumnFilter& filter) const {
+    if (filter.matches_null()) return std::nullopt;
+    const auto ranges = filter.ranges().list();
+    Int128 count = 0;
+    for (const KeyRange& range : ranges) {
+      if (layout().width() == 0 && !range.is_point(layout().type())) return std::nullopt;
+      count += layout().width() == 0 ? 1 : std::max<Int128>(0, end_of(range) - start_of(range));
+    }
+    if (count > ranges.size() + most_numbers) return std::nullopt;
+    return static_cast<std::uint64_t>(count);
+  }
+
+  Int128 start_of(const KeyRange& range) const {
+    return std::max<Int128>(range.from.number, layout().min());
+  }
+  Int128 end_of(const KeyRange& range) const {
+    return std::min(range.to.number, Int128{layout().max()} + 1);
+  }
+
+  bool any_hash(const ColumnFilter& filter, const auto& test) const {
+    for (const KeyRange& range : filter.ranges().list()) {
+      if (layout().width() == 0) {
+        if (test(xxhash64(range.from.bytes))) return true;
+        continue;
+      }
+      for (Int128 key = start_of(range), end = end_of(range); key < end; ++key) {
+        if (test(hash_number(layout().to_stored(static_cast<std::int64_t>(key))))) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Reads single bytes until they have cost as much as the whole filter, and then keeps that.
+  Result<bool> may_contain(const ColumnFilter& filter, std::uint64_t keys) const {
+    const std::uint64_t cost = keys * shape_.probes * bytes_per_read;
+    if (!bits_.peek() &&
+        spent_.fetch_add(cost, std::memory_order_relaxed) + cost < shape_.bits / 8) {
+      return probe_source(filter);
+    }
+    TARN_TRY(const Buffer* bits, bits_.get([&] { return payload().read({4, shape_.bits / 8}); }));
+    return any_hash(filter, [&](std::uint64_t hash) {
+      return shape_.may_contain(hash, [&](std::uint32_t i) { return bits->bytes[i]; });
+    });
+  }
+
+  Result<bool> probe_source(const ColumnFilter& filter) const {
+    std::vector<std::uint32_t> wanted;
+    any_hash(filter, [&](std::uint64_t hash) {
+      for (std::uint32_t p = 1; p <= shape_.probes; ++p)
+        wanted.push_back(shape_.bit_of(hash, p) / 8);
+      return false;
+    });
+    std::sort(wanted.begin(), wanted.end());
+    std::vector<Extent> extents(wanted.size());
+    for (std::size_t i = 0; i < wanted.size(); ++i) extents[i] = {4 + std::uint64_t{wanted[i]}, 1};
+    ByteVector found(wanted.size());
+    TARN_CHECK(payload().read_each(extents, [&](std::size_t i, const Buffer& buffer) {
+      found[i] = buffer.bytes[0];
+      return Status();
+    }));
+    return any_hash(filter, [&](std::uint64_t hash) {
+      return shape_.may_contain(hash, [&](std::uint32_t i) {
+        return *(found.begin() +
+                 (std::lower_bound(wanted.begin(), wanted.end(), i) - wanted.begin()));
+      });
+    });
+  }
+
+  BloomShape shape_;
+  Lazy<Buffer> bits_;
+  mutable std::atomic<std::uint64_t> spent_{0};
+};
+
+class BloomFilterWriter final : public PayloadWriter {
+ public:
+  static Result<std::unique_ptr<PayloadWriter>> create(const DataType& type, const Options& options,
+                                                       const Context& context) {
+    TARN_TRY(const auto whole_items, options.integer("items", 1'000'000, 1, INT32_MAX));
+    TARN_TRY(const double fpp, options.number("fpp", 0.1));
+    if (fpp <= 0 || fpp > 1) return options.bad_value("fpp", "above 0 and at most 1");
+    // The order of these operations decides how they round, and so is part of the format.
+    const auto items = static_cast<double>(whole_items);
+    const double wanted = -items * std::log(fpp) / (std::log(2.0) * std::log(2.0));
+    if (wanted >= INT32_MAX - 7) {
+      return make_error(ErrorCode::limit, {"options 'items' and 'fpp' ask for 2^31 bits or more"});
+    }
+    const std::uint32_t bits = static_cast<std::uint32_t>(wanted) / 8 * 8 + 8;
+    const auto probes = static_cast<std::uint32_t>(std::lround(bits / items * std::log(2.0)));
+    return std::make_unique<BloomFilterWriter>(type, BloomShape{bits, std::max(probes, 1U)},
+                                               context);
+  }
+
+  BloomFilterWriter(const DataType& type, BloomShape shape, const Context& context)
+      : layout_(type), shape_(shape), payload_(context.memory) {
+    payload_.be<std::uint32_t>(shape.probes);
+    payload_.zeros(shape.bits / 8);
+  }
+
+  Status add(std::span<const std::optional<Datum>> values) override {
+    const BloomShape shape = shape_;  // the stores below could alias the member
+    std::byte* const bits = payload_.data() + 4;
+    for (const auto& value : values) {
+      if (!value) continue;
+      std::int64_t key = 0;
+      if (!layout_.to_key(*value, key)) return layout_.refuse(*value);
+      const std::uint64_t hash =
+          layout_.width() == 0 ? xxhash64(value->bytes) : hash_number(layout_.to_stored(key));
+      for (std::uint32_t probe = 1; probe <= shape.probes; ++probe) {
+        const std::uint32_t bit = shape.bit_of(hash, probe);
+        bits[bit / 8] |= std::byte{1} << (bit % 8);
+      }
+    }
+    return {};
+  }
+
+  Result<bool> write_to(PayloadSink& sink) override {
+    TARN_CHECK(sink.write(payload_.bytes()));
+    return true;
+  }
+
+ private:
+  KeyLayout layout_;
+  BloomShape shape_;
+  ByteWriter payload_;
+};
+
+}  // namespace tarn::inline v1::detail::file_index

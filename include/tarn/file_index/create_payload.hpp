@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <tarn/file_index/bitmap_writer.hpp>
+#include <tarn/file_index/bloom_filter.hpp>
+#include <tarn/file_index/bsi_writer.hpp>
+#include <tarn/file_index/range_bitmap_writer.hpp>
+
+namespace tarn::inline v1 {
+
+/// A writer for one payload of the type `bloom-filter`, `bitmap`, `range-bitmap` or `bsi`.
+/// `options` have short keys, such as `fpp`. After an error, discard the writer.
+inline Result<std::unique_ptr<PayloadWriter>> create_payload_writer(std::string_view index_type,
+                                                                    const DataType& type,
+                                                                    const Options& options = {},
+                                                                    const Context& context = {}) {
+  using namespace detail::file_index;
+  TARN_CHECK(check_column_type(index_type, type));
+  if (index_type == "bloom-filter") return BloomFilterWriter::create(type, options, context);
+  if (index_type == "bitmap") return BitmapWriter::create(type, options, context);
+  if (index_type == "range-bitmap") return RangeBitmapWriter::create(type, options, context);
+  return std::make_unique<BsiWriter>(type, context);
+}
+
+}  // namespace tarn::inline v1
