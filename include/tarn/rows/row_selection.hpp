@@ -48,6 +48,22 @@ class RowSelection {
     return of(row_count, std::move(match).rows() - deleted, Polarity::selected, context);
   }
 
+  /// The rows that `other`, which must be of the same file, selects too.
+  RowSelection intersect(const RowSelection& other, const Context& context = {}) const {
+    TARN_ASSERT(row_count_ == other.row_count_);
+    if (!lists_selected() && other.lists_selected()) return other.intersect(*this, context);
+    RowSet rows = to_row_set(listed_polarity_);
+    const RowSet theirs = other.to_row_set(other.listed_polarity_);
+    if (other.lists_selected()) {
+      rows &= theirs;
+    } else if (lists_selected()) {
+      rows -= theirs;
+    } else {
+      rows |= theirs;
+    }
+    return of(row_count_, std::move(rows), listed_polarity_, context);
+  }
+
   /// The rows in the file.
   std::uint64_t row_count() const { return row_count_; }
   /// The rows selected.

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <tarn/rows/row_selection.hpp>
+#include <tarn/split/split.hpp>
+
+namespace tarn::inline v1::detail {
+
+/// The `count` ids from `first`, as positions from 0.
+inline RowSet rows_from(const RowSet& ids, std::uint64_t first, std::uint64_t count) {
+  if (count == 0) return {};
+  return ids.within({first, first + count - 1}).shifted(-static_cast<std::int64_t>(first));
+}
+
+/// An IndexedSplit's ranges and scores, which may come in any order, sorted for look-up.
+class IndexedRows {
+ public:
+  /// `split` has row ranges.
+  static Result<IndexedRows> of(const Split& split, const Limits& limits) {
+    IndexedRows out;
+    out.limit_ = limits.max_metadata_bytes;
+    std::vector<RowRange> sorted = *split.row_ranges;
+    UInt128 rows = 0;
+    for (const RowRange range : sorted) {
+      if (range.first > range.last || range.last > max_row_id) {
+        return corrupt("the split's row range from ", range.first, " is inverted or too large");
+      }
+      rows += range.size();
+    }
+    if (split.scores) {
+      if (rows != split.scores->size()) {
+        return corrupt("the split has ", split.scores->size(), " scores, not one for each row");
+      }
+      for (const RowRange range : sorted) {
+        for (std::uint64_t id = range.first; id <= range.last; ++id) {
+          out.scores_.emplace_back(id, (*split.scores)[out.scores_.size()]);
+        }
+      }
+      std::stable_sort(out.scores_.begin(), out.scores_.end(),
+                       [](auto& a, auto& b) { return a.first < b.first; });
+    }
+    std::sort(sorted.begin(), sorted.end(), [](auto a, auto b) { return a.first < b.first; });
+    for (const RowRange range : sorted) {
+      if (out.ranges_.empty() || range.first > out.ranges_.back().last + 1) {
+        out.ranges_.push_back(range);
+      }
+      out.ranges_.back().last = std::max(out.ranges_.back().last, range.last);
+    }
+    return out;
+  }
+
+  /// The positions that the ranges name among the `count` rows from id `first`. Unknown if that is
+  /// all of them.
+  Result<Match> positions(std::uint64_t first, std::uint64_t count) {
+    const std::uint64_t last = first + count - 1;
+    auto range = std::partition_point(ranges_.begin(), ranges_.end(),
+                                      [&](RowRange r) { return r.last < first; });
+    RowSet rows;
+    for (; count != 0 && range != ranges_.end() && range->first <= last; ++range) {
+      const RowRange part{std::max(range->first, first) - first,
+                          std::min(range->last, last) - first};
+      if (part.size() == count) return Match::unknown();
+      // Sixteen forged bytes could ask for any number of Roaring containers.
+      bytes_ += part.size() / container_bits * bytes_per_container;
+      if (bytes_ > limit_) {
+        return over_limit("the size of the split's row ranges in memory", bytes_,
+                          "max_metadata_bytes", limit_);
+      }
+      rows.add_range(part);
+    }
+    return Match::superset(std::move(rows));
+  }
+
+  std::vector<float> scores(std::uint64_t first, const RowSelection& rows) const {
+    std::vector<float> out;
+    auto score = std::partition_point(scores_.begin(), scores_.end(),
+                                      [&](auto& s) { return s.first < first; });
+    for (; score != scores_.end() && score->first - first < rows.row_count(); ++score) {
+      const bool repeated = score != scores_.begin() && score[-1].first == score->first;
+      if (!repeated && rows.contains(score->first - first)) out.push_back(score->second);
+    }
+    return out;
+  }
+
+ private:
+  static constexpr std::uint64_t bytes_per_container = 128;
+
+  std::vector<RowRange> ranges_;
+  std::vector<std::pair<std::uint64_t, float>> scores_;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t limit_ = 0;
+};
+
+}  // namespace tarn::inline v1::detail

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <tarn/meta/data_file.hpp>
+#include <tarn/scan/bounds.hpp>
+#include <tarn/table/table_schema.hpp>
+
+// What a data file holds, in terms of the table's present columns. Only field ids carry over from
+// one schema to the next: a name may since have passed to another column.
+
+namespace tarn::inline v1::detail {
+
+/// Whether values written as `stored` keep their datums when they are read as `read`.
+inline bool keeps_datums(const DataType& stored, const DataType& read) {
+  if (stored.is_integer() && read.is_integer()) return stored.kind() <= read.kind();
+  if (stored.kind() != read.kind()) return false;
+  switch (stored.kind()) {
+    case TypeKind::decimal:
+    case TypeKind::time:
+    case TypeKind::timestamp:
+    case TypeKind::timestamp_ltz:
+      return stored.scale() == read.scale() && stored.precision() <= read.precision();
+    case TypeKind::varchar:
+    case TypeKind::varbinary:
+      return stored.length() <= read.length();
+    default:
+      return stored.with_nullable(true) == read.with_nullable(true);
+  }
+}
+
+/// Row tracking writes these after the table's columns.
+inline bool is_tracking_column(std::string_view name) {
+  return name == "_ROW_ID" || name == "_SEQUENCE_NUMBER";
+}
+
+/// A schema that files were written with.
+class StoredSchema {
+ public:
+  StoredSchema(const TableSchema& stored, const std::set<std::int32_t>& live) : stored_(&stored) {
+    for (const Field& field : stored.fields) {
+      by_id_[field.id] = &field;
+      live_id_by_name_[field.name] =
+          live.contains(field.id) ? std::optional(field.id) : std::nullopt;
+      if (live.contains(field.id)) live_ids_.push_back(field.id);
+    }
+  }
+
+  const Schema& fields() const { return stored_->fields; }
+
+  const Field* find(std::int32_t id) const {
+    const auto found = by_id_.find(id);
+    return found == by_id_.end() ? nullptr : found->second;
+  }
+
+  /// The columns in `file` that the table still has.
+  Result<std::vector<std::int32_t>> ids_in(const DataFileMeta& file) const {
+    if (!file.write_cols) return live_ids_;
+    std::vector<std::int32_t> ids;
+    for (const std::string& name : *file.write_cols) {
+      const auto found = live_id_by_name_.find(name);
+      if (found != live_id_by_name_.end()) {
+        if (found->second) ids.push_back(*found->second);
+      } else if (!is_tracking_column(name)) {
+        return corrupt("data file ", quote(file.file_name), " has the column ", quote(name),
+                       ", which schema ", stored_->id, " lacks");
+      }
+    }
+    return ids;
+  }
+
+  /// `field` is one of `fields()`, and is in `file`.
+  Result<ColumnBounds> bounds_in(const DataFileMeta& file, const Field& field) const {
+    ColumnBounds bounds{.row_count = file.row_count};
+    const auto place = place_in_stats(file, field);
+    if (!place) return bounds;
+    const SimpleStats& stats = file.value_stats;
+    if (const auto nulls = stats.null_counts[*place]; nulls && *nulls >= 0) {
+      bounds.null_count = static_cast<std::uint64_t>(*nulls);
+    }
+    if (field.type.is_scalar()) {
+      TARN_TRY(bounds.min, stats.min_values.datum(*place, field.type));
+      TARN_TRY(bounds.max, stats.max_values.datum(*place, field.type));
+    }
+    return bounds;
+  }
+
+ private:
+  /// Nothing if the column has no statistics, or they are not as wide as the metadata implies.
+  std::optional<std::size_t> place_in_stats(const DataFileMeta& file, const Field& field) const {
+    const SimpleStats& stats = file.value_stats;
+    const std::size_t width = stats.null_counts.size();
+    if (stats.min_values.size() != width || stats.max_values.size() != width) return std::nullopt;
+    const auto& names = file.value_stats_cols ? file.value_stats_cols : file.write_cols;
+    if (!names) {
+      if (width != fields().size()) return std::nullopt;
+      return static_cast<std::size_t>(&field - fields().data());
+    }
+    const auto columns_end = std::find_if(names->begin(), names->end(), is_tracking_column);
+    const auto found = std::find(names->begin(), columns_end, field.name);
+    const bool as_wide =
+        width == names->size() || (std::cmp_equal(width, columns_end - names->begin()) &&
+                                   std::all_of(columns_end, names->end(), is_tracking_column));
+    if (found == columns_end || !as_wide) return std::nullopt;
+    return static_cast<std::size_t>(found - names->begin());
+  }
+
+  const TableSchema* stored_;
+  std::map<std::int32_t, const Field*> by_id_;
+  std::map<std::string_view, std::optional<std::int32_t>> live_id_by_name_;
+  std::vector<std::int32_t> live_ids_;
+};
+
+/// Every schema of a table. The one with the highest id is the present one.
+class ScanSchemas {
+ public:
+  /// `schemas` is not empty.
+  explicit ScanSchemas(std::vector<TableSchema> schemas)
+      : schemas_(std::move(schemas)),
+        table_(&*std::max_element(schemas_.begin(), schemas_.end(),
+                                  [](auto& a, auto& b) { return a.id < b.id; })) {
+    std::set<std::int32_t> live;
+    for (const Field& field : table_->fields) live.insert(field.id);
+    for (const TableSchema& schema : schemas_) stored_.try_emplace(schema.id, schema, live);
+  }
+  ScanSchemas(const ScanSchemas&) = delete;
+  ScanSchemas& operator=(const ScanSchemas&) = delete;
+
+  const TableSchema& table() const { return *table_; }
+
+  Result<const StoredSchema*> of(const DataFileMeta& file) const {
+    if (const auto found = stored_.find(file.schema_id); found != stored_.end()) {
+      return &found->second;
+    }
+    return not_found("data file ", quote(file.file_name), " was written with schema ",
+                     file.schema_id, ", which is not among those given");
+  }
+
+ private:
+  std::vector<TableSchema> schemas_;
+  const TableSchema* table_;
+  std::map<std::int64_t, StoredSchema> stored_;
+};
+
+}  // namespace tarn::inline v1::detail
