@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <arrow/array.h>
+#include <arrow/buffer.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/datum.h>
+#include <arrow/io/file.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/column_reader.h>
+
+#include <tarn/io/local_file_system.hpp>
+#include <tarn/rows/row_selection.hpp>
+
+#include "arrow_bridge.hpp"
+
+namespace cli {
+
+using BatchPointer = std::shared_ptr<arrow::RecordBatch>;
+
+/// Reads the selected rows of some columns of one Parquet file.
+class ParquetReader {
+ public:
+  /// There must be at least one column.
+  static tarn::Result<ParquetReader> open(const std::string& path, tarn::RowSelection rows,
+                                          const std::vector<std::string>& columns) {
+    if (!path.ends_with(".parquet")) {
+      return tarn::Error(tarn::ErrorCode::unsupported,
+                         "the data format " + tarn::quote(path.substr(path.rfind('.') + 1)) +
+                             " is not supported; this program reads only Parquet");
+    }
+    ParquetReader out;
+    out.rows_ = std::move(rows);
+    parquet::ArrowReaderProperties properties;
+    properties.set_batch_size(8192);
+    parquet::arrow::FileReaderBuilder builder;
+    TARN_CHECK(from_arrow(builder.OpenFile(tarn::LocalFileSystem::local_path(path))));
+    TARN_TRY(out.file_, from_arrow(builder.properties(properties)->Build()));
+    out.metadata_ = out.file_->parquet_reader()->metadata();
+    std::uint64_t stored_rows = 0;
+    for (int i = 0; i < out.metadata_->num_row_groups(); ++i) stored_rows += out.rows_in_group(i);
+    if (stored_rows != out.rows_.row_count()) {
+      return tarn::Error(tarn::ErrorCode::corrupt, "the file has " + std::to_string(stored_rows) +
+                                                       " rows, but is listed with " +
+                                                       std::to_string(out.rows_.row_count()));
+    }
+    for (const std::string& column : columns) TARN_CHECK(out.add_column(column));
+    return out;
+  }
+
+  /// The columns, in the order asked for and in the file's own types. Null at the end.
+  tarn::Result<BatchPointer> next() {
+    // A row group is left as soon as it has no more selected rows.
+    while (rows_.count_in(position_, group_end_ - position_) != 0 || next_row_group()) {
+      if (!batches_) TARN_CHECK(open_row_group());
+      TARN_TRY(const BatchPointer batch, from_arrow(batches_->Next()));
+      if (!batch) return tarn::Error(tarn::ErrorCode::corrupt, "a row group is truncated");
+      const auto size = static_cast<std::size_t>(batch->num_rows());
+      const std::uint64_t first = std::exchange(position_, position_ + size);
+      const std::uint64_t selected = rows_.count_in(first, size);
+      if (selected == size) return batch;
+      if (selected == 0) continue;
+
+      // Mask words are the bits of an Arrow boolean array.
+      std::vector<std::uint64_t> words((size + 63) / 64);
+      rows_.fill_mask(first, size, words);
+      const arrow::BooleanArray mask(batch->num_rows(), arrow::Buffer::Wrap(words));
+      TARN_TRY(const arrow::Datum kept, from_arrow(arrow::compute::Filter(batch, mask)));
+      return kept.record_batch();
+    }
+    return BatchPointer();
+  }
+
+ private:
+  ParquetReader() = default;
+
+  std::uint64_t rows_in_group(int group) const {
+    return static_cast<std::uint64_t>(metadata_->RowGroup(group)->num_rows());
+  }
+
+  tarn::Status add_column(const std::string& name) {
+    for (const parquet::arrow::SchemaField& field : file_->manifest().schema_fields) {
+      if (field.field->name() != name) continue;
+      add_leaves(field);
+      return {};
+    }
+    return tarn::Error(tarn::ErrorCode::unsupported,
+                       "the file does not store the column " + tarn::quote(name));
+  }
+
+  void add_leaves(const parquet::arrow::SchemaField& field) {
+    if (field.is_leaf()) leaves_.push_back(field.column_index);
+    for (const auto& child : field.children) add_leaves(child);
+  }
+
+  /// Moves to the next row group that has a selected row.
+  bool next_row_group() {
+    batches_.reset();
+    while (row_group_ + 1 < metadata_->num_row_groups()) {
+      position_ = group_end_;
+      group_end_ += rows_in_group(++row_group_);
+      if (rows_.count_in(position_, group_end_ - position_) != 0) return true;
+    }
+    return false;
+  }
+
+  tarn::Status open_row_group() {
+    for (const int leaf : leaves_) {
+      const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
+      if (column.physical_type() != parquet::Type::INT96 || fits_nanoseconds(leaf)) continue;
+      return tarn::Error(tarn::ErrorCode::unsupported,
+                         "the column " + tarn::quote(column.name()) +
+                             " has timestamps outside the years 1678 to 2261, which Arrow's "
+                             "nanoseconds cannot hold");
+    }
+    TARN_TRY(batches_, from_arrow(file_->GetRecordBatchReader({row_group_}, leaves_)));
+    return {};
+  }
+
+  /// Arrow would wrap such values around without a word.
+  bool fits_nanoseconds(int leaf) const {
+    constexpr std::int64_t batch = 1024;
+    constexpr std::int64_t most_days = INT64_MAX / parquet::kNanosecondsPerDay - 1;
+    const auto reader = std::static_pointer_cast<parquet::Int96Reader>(
+        file_->parquet_reader()->RowGroup(row_group_)->Column(leaf));
+    std::vector<std::int16_t> definitions(batch);
+    std::vector<std::int16_t> repetitions(batch);
+    std::vector<parquet::Int96> values(batch);
+    const auto fits = [](const parquet::Int96& value) {
+      return std::abs(std::int64_t{value.value[2]} - parquet::kJulianToUnixEpochDays) <= most_days;
+    };
+    for (std::int64_t count = 0; reader->HasNext();) {
+      reader->ReadBatch(batch, definitions.data(), repetitions.data(), values.data(), &count);
+      if (!std::all_of(values.begin(), values.begin() + count, fits)) return false;
+    }
+    return true;
+  }
+
+  tarn::RowSelection rows_;
+  std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  std::vector<int> leaves_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+  int row_group_ = -1;
+  std::uint64_t position_ = 0;
+  std::uint64_t group_end_ = 0;
+};
+
+}  // namespace cli
