@@ -8,6 +8,7 @@ namespace detail {
 struct RowKernels;
 struct SliceKernels;
 struct MaskKernels;
+struct DistanceKernels;
 
 }  // namespace detail
 
@@ -18,6 +19,7 @@ struct Kernels {
   const detail::RowKernels* rows = nullptr;
   const detail::SliceKernels* slices = nullptr;
   const detail::MaskKernels* masks = nullptr;
+  const detail::DistanceKernels* distances = nullptr;
 };
 
 }  // namespace tarn::inline v1
