@@ -29,7 +29,7 @@ struct MaintenanceHost {
   Options overrides{};                     ///< They beat the table's options and each column's.
   Executor executor{};                     ///< Empty: all is built on the calling thread.
   std::size_t parallelism = 1;             ///< Builds at a time, the calling thread's included.
-  /// Shared equally among the builds under way. Builders pass it only if they cannot spill.
+  /// Shared equally among the builds under way. See `BuildResources`.
   std::uint64_t memory_budget = std::uint64_t{1} << 30;
   FileSystem* spill_files = nullptr;
   std::string spill_folder{};

@@ -27,7 +27,7 @@ auto members_of(IsA<RowRange> auto& v) { return std::tie(v.first, v.last); }
 auto members_of(IsA<Field> auto& v) { return std::tie(v.name, v.type, v.id); }
 auto members_of(IsA<IndexDefinition> auto& v) { return std::tie(v.type, v.column, v.options); }
 auto members_of(IsA<ColumnSlice> auto& v) {
-  return std::tie(v.rows, v.path, v.file_size, v.first_position, v.name_in_file);
+  return std::tie(v.rows, v.path, v.file_size, v.file_row_count, v.first_position, v.stored_column);
 }
 auto members_of(IsA<GlobalIndexEntry> auto& v) {
   return std::tie(v.rows, v.field_id, v.extra_field_ids, v.meta, v.source_meta);

@@ -25,8 +25,10 @@ struct ColumnSlice {
   /// Empty if no file has the column for these rows, which are then null.
   std::string path{};
   std::uint64_t file_size = 0;
+  std::uint64_t file_row_count = 0;
   std::uint64_t first_position = 0;  ///< Of the first value, counting the file's rows from 0.
-  std::string name_in_file{};        ///< The column may have been renamed since.
+  /// As the file has it: it may have been renamed, or given another type, since.
+  Field stored_column{"", types::boolean()};
 
   friend bool operator==(const ColumnSlice&, const ColumnSlice&) = default;
 };
@@ -98,8 +100,8 @@ inline Status slice_group(const TableBucket& bucket, const FileGroup& group, Row
   RangeList open{window};
   for (const auto& [file, field] : holders) {
     for (const RowRange rows : ranges_within(open, row_range_of(*file))) {
-      out.push_back({rows, file->path(bucket.path), file->file_size,
-                     rows.first - *file->first_row_id, field->name});
+      out.push_back({rows, file->path(bucket.path), file->file_size, file->row_count,
+                     rows.first - *file->first_row_id, *field});
     }
     open = ranges_without(open, {row_range_of(*file)});
   }

@@ -32,7 +32,7 @@ struct BuildResources {
   Context context{};
   /// A builder that can spill stays near this many bytes.
   std::uint64_t memory_budget = std::uint64_t{256} << 20;
-  FileSystem* spill_files = nullptr;  ///< Null: nothing spills.
+  FileSystem* spill_files = nullptr;  ///< Null: passing the budget is an error instead.
   std::string spill_folder{};
 };
 

@@ -198,17 +198,19 @@ inline constexpr std::string_view index_manifest_schema = R"({
         {"name": "_INDEX_META", "default": null, "type": ["null", "bytes"]},
         {"name": "_SOURCE_META", "default": null, "type": ["null", "bytes"]}]}]}]})";
 
-/// A single-column global entry as a record of `type`, the root of `index_manifest_schema`. It
+/// A global entry as a record of `type`, the root of `index_manifest_schema`. It
 /// borrows `entry` and `partition`, which is the entry's, serialized.
 inline AvroValue index_entry_to_avro(const IndexEntry& entry, Bytes partition,
                                      const AvroType& type) {
   const auto number = [](auto value) { return AvroValue::of(static_cast<std::int64_t>(value)); };
   const GlobalIndexEntry& global = *entry.global;
-  AvroValue inner{
-      .kind = AvroKind::record,
-      .record = type.children.back()->children.back(),
-      .items = {number(global.rows.first), number(global.rows.last), number(global.field_id),
-                AvroValue(), AvroValue::of(global.meta), AvroValue::of(global.source_meta)}};
+  AvroValue extra_ids{global.extra_field_ids.empty() ? AvroKind::null : AvroKind::array};
+  for (const std::int32_t id : global.extra_field_ids) extra_ids.items.push_back(number(id));
+  AvroValue inner{.kind = AvroKind::record,
+                  .record = type.children.back()->children.back(),
+                  .items = {number(global.rows.first), number(global.rows.last),
+                            number(global.field_id), std::move(extra_ids),
+                            AvroValue::of(global.meta), AvroValue::of(global.source_meta)}};
   return {.kind = AvroKind::record,
           .record = &type,
           .items = {number(1), number(0), AvroValue::of(partition), number(entry.bucket),

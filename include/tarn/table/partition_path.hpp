@@ -16,7 +16,8 @@
 
 namespace tarn::inline v1::detail {
 
-/// As Java prints a float: plain from 0.001 up to 10^7, and like `1.5E10` otherwise.
+/// As Java prints a float: plain from 0.001 up to 10^7, and like `1.5E10` otherwise. Before JDK 19
+/// it gave a few values more digits than they need, which this does not.
 template <std::floating_point T>
 std::string java_float_text(T value) {
   if (std::isnan(value)) return "NaN";
@@ -64,7 +65,11 @@ inline std::string partition_value_text(Datum value, const DataType& type, bool 
   if (type.kind() == TypeKind::float64) return java_float_text(value.to_double());
   if (legacy && type.is_timestamp()) return java_date_time_text(value);
   const bool as_number = legacy && (type.kind() == TypeKind::date || type.kind() == TypeKind::time);
-  return format_datum(value, as_number ? types::integer() : type);
+  std::string text = format_datum(value, as_number ? types::integer() : type);
+  if (!legacy && type.kind() == TypeKind::time && type.precision() > 0) {
+    while (text.ends_with('0') && !text.ends_with(".0")) text.pop_back();
+  }
+  return text;
 }
 
 inline std::string escape_path_name(std::string_view name) {

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include <tarn/arrow/array_view.hpp>
+#include <tarn/global_index/scalar_index_builder.hpp>
+#include <tarn/table/index_family.hpp>
+
+namespace tarn::inline v1 {
+namespace detail {
+
+class ScalarPayloadBuilder final : public PayloadBuilder {
+ public:
+  ScalarPayloadBuilder(ScalarIndexBuilder builder, DataType type, const Limits& limits)
+      : builder_(std::move(builder)), type_(std::move(type)), limits_(limits) {}
+
+  Status add(const ArrowSchema& type, const ArrowArray& values) override {
+    TARN_TRY(const ArrowView view, ArrowView::of(type, values, limits_));
+    TARN_CHECK(view.check_type(type_));
+    const bool is_list = type_.kind() == TypeKind::array;
+    const bool nullable = view.may_have_nulls();
+    for (std::size_t row = 0; row < view.size(); ++row, ++next_id_) {
+      if (nullable && view.is_null(row)) {
+        TARN_CHECK(builder_.add_null(next_id_));
+      } else if (is_list) {
+        TARN_CHECK(add_elements(view.children()[0], view.elements(row)));
+      } else {
+        TARN_CHECK(builder_.add(view.value(row), next_id_));
+      }
+    }
+    return {};
+  }
+
+  Status add_nulls(std::uint64_t count) override {
+    for (; count != 0; --count) TARN_CHECK(builder_.add_null(next_id_++));
+    return {};
+  }
+
+  Result<std::optional<ByteVector>> finish(AnySink out) override {
+    TARN_TRY(WrittenIndex written, builder_.finish(out));
+    return std::move(written.meta);
+  }
+
+ private:
+  Status add_elements(const ArrowView& elements, ArrowView::Elements span) {
+    bool any = false;
+    for (std::size_t i = span.first; i < span.first + span.count; ++i) {
+      if (elements.is_null(i)) continue;
+      TARN_CHECK(builder_.add(elements.value(i), next_id_));
+      any = true;
+    }
+    return any ? Status() : builder_.add_null(next_id_);
+  }
+
+  ScalarIndexBuilder builder_;
+  DataType type_;
+  Limits limits_;
+  std::uint64_t next_id_ = 0;
+};
+
+class ScalarFamily final : public IndexFamily {
+ public:
+  explicit ScalarFamily(const Context& context) : context_(context) {}
+
+  bool builds(std::string_view type) const override { return is_scalar_index_type(type); }
+
+  Status validate(const IndexDefinition& definition, const TableSchema& /*schema*/) const override {
+    TARN_CHECK(new_builder(definition, {context_}));
+    return {};
+  }
+
+  Result<std::unique_ptr<PayloadBuilder>> new_builder(
+      const IndexDefinition& definition, const BuildResources& resources) const override {
+    const DataType& type = definition.column.type;
+    const SortOptions sort{resources.memory_budget, resources.spill_files, resources.spill_folder};
+    TARN_TRY(auto builder, ScalarIndexBuilder::create(definition.type, type, definition.options,
+                                                      sort, resources.context));
+    return std::make_unique<ScalarPayloadBuilder>(std::move(builder), type,
+                                                  resources.context.limits);
+  }
+
+ private:
+  Context context_;
+};
+
+}  // namespace detail
+
+/// Builds `btree`, `bitmap` and `multivalue` indexes. Validation refuses a compression that
+/// `context` has no codec for.
+inline std::shared_ptr<const IndexFamily> scalar_family(const Context& context = {}) {
+  return std::make_shared<const detail::ScalarFamily>(context);
+}
+
+}  // namespace tarn::inline v1

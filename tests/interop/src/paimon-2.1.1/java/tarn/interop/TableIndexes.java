@@ -1,0 +1,59 @@
+package tarn.interop;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
+import org.apache.paimon.globalindex.GlobalIndexBuilderUtils;
+import org.apache.paimon.globalindex.KeySerializer;
+import org.apache.paimon.globalindex.sorted.SortedGlobalIndexScanner;
+import org.apache.paimon.globalindex.sorted.SortedGlobalIndexWriter;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.predicate.PredicateBuilder;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.SpecialFields;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.source.DataSplit;
+import org.apache.paimon.types.RowType;
+
+/** The calls about a table's global indexes whose form depends on the Paimon release. */
+final class TableIndexes {
+  private TableIndexes() {}
+
+  /**
+   * Has Paimon build a BTree over the rows that have none, without committing it. This release
+   * leaves the sorting to the engine.
+   */
+  static List<CommitMessage> buildMissing(FileStoreTable table, String column) throws Exception {
+    List<CommitMessage> messages = new ArrayList<>();
+    var scan = new SortedGlobalIndexScanner(table, "btree")
+                   .withIndexFields(List.of(column))
+                   .incrementalScan();
+    if (scan.isEmpty()) {
+      return messages;
+    }
+    RowType type = SpecialFields.rowTypeWithRowId(table.rowType())
+                       .project(column, SpecialFields.ROW_ID.name());
+    InternalRowSerializer copier = new InternalRowSerializer(type);
+    Comparator<InternalRow> byKey =
+        Comparator.comparing(InternalRow.createFieldGetter(type.getTypeAt(0), 0)::getFieldOrNull,
+            Comparator.nullsFirst(KeySerializer.create(type.getTypeAt(0)).createComparator()));
+    var writer = new SortedGlobalIndexWriter(table, "btree").withIndexFields(List.of(column));
+    for (DataSplit split :
+        GlobalIndexBuilderUtils.splitByContiguousRowRange(scan.get().entries())) {
+      List<InternalRow> rows = new ArrayList<>();
+      table.newReadBuilder().withReadType(type).newRead().createReader(split).forEachRemaining(
+          row -> rows.add(copier.copy(row)));
+      rows.sort(byKey);
+      messages.addAll(writer.buildForSinglePartition(GlobalIndexBuilderUtils.calcRowRange(split),
+          split.partition(), rows.iterator(), scan.get().scanSnapshotId()));
+    }
+    return messages;
+  }
+
+  static Optional<Predicate> arrayContains(PredicateBuilder builder, int field, Object element) {
+    return Optional.of(builder.arrayContains(field, element));
+  }
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "support/arrow.hpp"
+
+namespace tarn::test {
+
+/// A stream with one batch for each of `columns`, of which there must be at least one. A batch
+/// lasts as long as the stream.
+inline ArrowArrayStream stream_of(const std::vector<TestArray>& columns) {
+  struct State {
+    std::vector<TestArray> batches;
+    std::size_t next = 0;
+
+    static State& of(ArrowArrayStream* stream) {
+      return *static_cast<State*>(stream->private_data);
+    }
+  };
+  auto* state = new State;
+  for (const TestArray& column : columns)
+    state->batches.push_back(TestArray::batch({{"c", column}}));
+  return {[](ArrowArrayStream* stream, ArrowSchema* out) {
+            *out = State::of(stream).batches[0].schema();
+            return 0;
+          },
+          [](ArrowArrayStream* stream, ArrowArray* out) {
+            State& self = State::of(stream);
+            *out =
+                self.next < self.batches.size() ? self.batches[self.next++].array() : ArrowArray{};
+            return 0;
+          },
+          nullptr,
+          [](ArrowArrayStream* stream) {
+            delete &State::of(stream);
+            stream->release = nullptr;
+          },
+          state};
+}
+
+}  // namespace tarn::test
