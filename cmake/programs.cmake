@@ -22,6 +22,8 @@ target_compile_options(tarn_program INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef
   # Designated initialisers that leave fields at their defaults are the intended way to set options.
   -Wno-missing-field-initializers
+  # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105329).
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 if(tarn_uses_conda_prefix)
   # The prefix's libraries need its libstdc++, which may be newer than the compiler's.

@@ -11,7 +11,7 @@ namespace tarn::inline v1::detail {
 inline constexpr std::size_t max_varint_size = 10;
 
 constexpr std::size_t varint_size(std::uint64_t value) {
-  return static_cast<std::size_t>(70 - std::countl_zero(value | 1)) / 7;
+  return (static_cast<std::size_t>(std::bit_width(value | 1)) * 9 + 64) / 64;  // 9/64 is near 1/7
 }
 
 /// Returns the end of what it wrote.
@@ -22,8 +22,9 @@ inline std::byte* store_varint(std::byte* at, std::uint64_t value) {
 }
 
 /// Advances `at`. False if the varint is cut short by `end` or does not fit 64 bits.
-[[nodiscard]] inline bool load_varint(const std::byte*& at, const std::byte* end,
-                                      std::uint64_t& value) {
+[[nodiscard, gnu::always_inline]] inline bool load_varint(const std::byte*& at,
+                                                          const std::byte* end,
+                                                          std::uint64_t& value) {
   if (at != end && *at < std::byte{0x80}) [[likely]] {
     value = std::to_integer<std::uint64_t>(*at++);
     return true;

@@ -32,7 +32,16 @@ class BTreePlan {
   BTreePlan(const Block& index, const KeyCodec& codec, const Key& first_key)
       : index_(index), codec_(codec), first_key_(first_key) {}
 
-  /// Ranges come in ascending order, and must outlive the plan.
+  /// Keys and ranges come in ascending order, and must outlive the plan.
+  Status add(const Datum& key) {
+    if (key < first_key_.view()) return {};
+    TARN_TRY(const std::size_t block, codec_.lower_bound(index_, key, last_block_));
+    if (block == index_.count) return {};
+    TARN_CHECK(add_block(block));
+    steps_.push_back({blocks_.size() - 1, nullptr, nullptr, key});
+    return {};
+  }
+
   Status add(const KeyRange& range) {
     if (range.to <= first_key_) return {};
     const bool from_start = range.from <= first_key_;
@@ -56,13 +65,10 @@ class BTreePlan {
     const std::size_t last = ends_with_block ? stop - 1 : stop;
 
     for (std::size_t block = first; block <= last; ++block) {
-      if (blocks_.empty() || block != last_block_) {
-        TARN_TRY(const Extent handle, block_handle(index_, block));
-        blocks_.push_back(handle);
-        last_block_ = block;
-      }
+      TARN_CHECK(add_block(block));
       steps_.push_back({blocks_.size() - 1, block == first && !from_start ? &range.from : nullptr,
                         block == last && !ends_with_block ? &range.to : nullptr});
+      if (!steps_.back().from && !steps_.back().to) ++whole_blocks_;
     }
     return {};
   }
@@ -74,45 +80,63 @@ class BTreePlan {
   Status scan(std::size_t i, Bytes plain, const ColumnFilter* residual, PostingCollector& rows,
               const Context& context) {
     TARN_TRY(const Block block, Block::parse(plain, blocks_[i].offset));
+    const std::size_t ids_before = rows.ids_so_far();
     bool searched = residual != nullptr;
     for (std::size_t first = 0; next_step_ < steps_.size() && steps_[next_step_].block == i;
          ++next_step_) {
       const Step& step = steps_[next_step_];
       // A small index block has too few keys to expose a wrong key type.
-      if ((step.from || step.to) && !std::exchange(searched, true) &&
+      if ((step.from || step.to || step.key) && !std::exchange(searched, true) &&
           index_.count < order_samples) {
         TARN_CHECK(codec_.check_order(block, order_samples));
+      }
+      if (step.key) {
+        TARN_TRY(first, codec_.lower_bound(block, *step.key, first));
+        TARN_CHECK(add_if_equal(block, first, *step.key, rows));
+        continue;
       }
       if (step.from) {
         TARN_TRY(first, codec_.lower_bound(block, *step.from, first));
       }
-      TARN_TRY(const std::size_t end, step.to ? find_end(block, *step.to, first) : block.count);
+      TARN_TRY(const std::size_t end,
+               step.to ? codec_.lower_bound(block, *step.to, first) : block.count);
       TARN_CHECK(residual ? add_matching(block, first, end, *residual, rows)
                           : rows.add_entries(block, first, end));
       first = end;
     }
     count(context, &Counters::blocks_scanned);
     if (searched) count(context, &Counters::blocks_searched);
+    // The first block that is taken whole stands for the others.
+    if (!searched && whole_blocks_ != 0)
+      rows.expect((rows.ids_so_far() - ids_before) * std::exchange(whole_blocks_, 0));
     return {};
   }
 
   static constexpr std::size_t order_samples = 16;
 
  private:
-  /// One range's part of one block. A null bound lies outside the block.
+  /// One key, or one range's part of a block. A null bound lies outside the block.
   struct Step {
     std::size_t block;
     const Key* from;
     const Key* to;
+    std::optional<Datum> key{};
   };
 
-  /// Tries the next two entries before it searches, since most ranges are single keys.
-  Result<std::size_t> find_end(const Block& block, Datum to, std::size_t first) const {
-    for (const std::size_t near = std::min(first + 2, block.count); first < near; ++first) {
-      TARN_TRY(const Datum key, codec_.key_at(block, first));
-      if (key >= to) return first;
-    }
-    return codec_.lower_bound(block, to, first);
+  Status add_block(std::size_t block) {
+    if (!blocks_.empty() && block == last_block_) return {};
+    TARN_TRY(const Extent handle, block_handle(index_, block));
+    blocks_.push_back(handle);
+    last_block_ = block;
+    return {};
+  }
+
+  Status add_if_equal(const Block& block, std::size_t i, const Datum& key,
+                      PostingCollector& rows) const {
+    if (i == block.count) return codec_.out_of_order().at(block.file_offset);
+    TARN_TRY(const BlockEntry entry, entry_at(block, i));
+    TARN_TRY(const Datum found, codec_.decode(entry.key));
+    return found == key ? rows.add(entry, block) : Status();
   }
 
   Status add_matching(const Block& block, std::size_t first, std::size_t end,
@@ -133,6 +157,7 @@ class BTreePlan {
   boost::container::small_vector<Step, 4> steps_;
   std::size_t last_block_ = 0;
   std::size_t next_step_ = 0;
+  std::size_t whole_blocks_ = 0;
 };
 
 }  // namespace tarn::inline v1::detail

@@ -20,40 +20,64 @@ class PostingCollector {
   /// Entries `first` up to `end` of `block`. No key is decoded.
   Status add_entries(const Block& block, std::size_t first, std::size_t end) {
     if (end - first < 8) return add_each(block, first, end);
-    // A key with one row has a count of 1 in version 1, and the form 0 in version 2.
-    const std::uint8_t tag = version_ == 1 ? 1 : 0;
-    std::uint32_t ids[id_batch_room];
-    for (; first < end; first += id_batch_size) {
-      const std::size_t count = std::min(id_batch_size, end - first);
-      const EntryBatch batch{block.entries.data(),
-                             block.entries.size(),
-                             block.offsets ? block.offsets + 4 * first : nullptr,
-                             first * block.stride,
-                             block.stride,
-                             count};
-      std::size_t decoded = count;
-      if (!kernels_.decode_single_ids(batch, tag, ids)) {
-        decoded = 0;
-        for (std::size_t i = 0; i < count; ++i) {
-          if (ids[i] != undecoded_id) {
-            ids[decoded++] = ids[i];
-          } else {
-            TARN_CHECK(add_each(block, first + i, first + i + 1));
-          }
-        }
+    while (first < end) {
+      if (const auto bits = rows_.bucket(0).bits()) {
+        const std::size_t done = kernels_.set_single_ids(batch_of(block, first, end), *bits);
+        first += done;
+        batched_ += done;
       }
-      rows_.bucket(0).add({ids, decoded});
+      const std::size_t stop = std::min(first + id_batch_size, end);
+      TARN_CHECK(add_decoded(block, std::exchange(first, stop), stop));
     }
     return {};
   }
 
+  /// Roughly how many ids there have been.
+  std::size_t ids_so_far() const { return batched_; }
+  void expect(std::size_t more) { rows_.bucket(0).expect(more); }
+
+  /// The value of one entry of `block`.
+  Status add(const BlockEntry& entry, const Block& block) { return add_value(entry.value, block); }
+
   RowSet finish() && {
+    if (rows_.empty() && wide_count_ == 0 && narrow_count_ <= 8) {  // too few to repay a builder
+      return narrow_count_ == 0 ? RowSet()
+                                : RowSet(own(roaring_bitmap_of_ptr(narrow_count_, narrow_)));
+    }
     flush();
     return RowSet(std::move(rows_).finish());
   }
 
  private:
   static constexpr std::size_t fewest_for_a_kernel = 12;
+
+  EntryBatch batch_of(const Block& block, std::size_t first, std::size_t end) const {
+    // A key with one row has a count of 1 in version 1, and the form 0 in version 2.
+    return {block.entries.data(),
+            block.entries.size(),
+            block.offsets ? block.offsets + 4 * first : nullptr,
+            first * block.stride,
+            block.stride,
+            end - first,
+            version_ == 1 ? std::uint8_t{1} : std::uint8_t{0}};
+  }
+
+  Status add_decoded(const Block& block, std::size_t first, std::size_t end) {
+    std::uint32_t ids[id_batch_room];
+    std::size_t decoded = end - first;
+    if (!kernels_.decode_single_ids(batch_of(block, first, end), ids)) {
+      decoded = 0;
+      for (std::size_t i = first; i < end; ++i) {
+        if (ids[i - first] == undecoded_id) {
+          TARN_CHECK(add_each(block, i, i + 1));
+        } else {
+          ids[decoded++] = ids[i - first];
+        }
+      }
+    }
+    add_batch({ids, decoded});
+    return {};
+  }
 
   Status add_each(const Block& block, std::size_t first, std::size_t end) {
     return block.with_layout([&]<class Layout>(Layout layout) -> Status {
@@ -142,8 +166,13 @@ class PostingCollector {
     if (narrow_count_ == id_batch_size || wide_count_ == id_batch_size) flush();
   }
 
+  void add_batch(std::span<const std::uint32_t> ids) {
+    rows_.bucket(0).add(ids);
+    batched_ += ids.size();
+  }
+
   void flush() {
-    if (narrow_count_ != 0) rows_.bucket(0).add({narrow_, std::exchange(narrow_count_, 0)});
+    if (narrow_count_ != 0) add_batch({narrow_, std::exchange(narrow_count_, 0)});
     if (wide_count_ != 0) rows_.add({wide_, std::exchange(wide_count_, 0)});
   }
 
@@ -151,6 +180,7 @@ class PostingCollector {
   const Context& context_;
   const RowKernels& kernels_;
   BucketsBuilder rows_;
+  std::size_t batched_ = 0;
   // Ids wait here until there is a batch of them. Between calls there is less than one.
   std::size_t narrow_count_ = 0;
   std::size_t wide_count_ = 0;

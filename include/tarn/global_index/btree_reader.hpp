@@ -12,6 +12,7 @@
 #include <tarn/rows/match.hpp>
 #include <tarn/sst/block_file.hpp>
 #include <tarn/sst/key_bloom.hpp>
+#include <tarn/types/lookup.hpp>
 
 namespace tarn::inline v1 {
 
@@ -47,6 +48,12 @@ class BTreeReader {
 
   /// With this query's own memory, counters and cancellation. The cache stays the reader's.
   Result<Match> query(const Predicate& predicate, const Context& context) const {
+    if (detail::LookupKeys keys; detail::as_lookup(predicate, column_, keys)) {
+      detail::BTreePlan plan(index_, codec_, first_key_);
+      TARN_CHECK(plan_keys(plan, keys, context));
+      TARN_TRY(RowSet rows, collect(plan, nullptr, context));
+      return Match::exact(std::move(rows));
+    }
     TARN_TRY(const Filter filter, bind_predicate(predicate, {&column_, 1}, context));
     return evaluate(filter, [&](const std::string&, const ColumnFilter& values) -> Result<Match> {
       TARN_TRY(RowSet rows, find(values, context));
@@ -57,11 +64,11 @@ class BTreeReader {
   /// The rows whose value is among `values`, which must be bound to this column's type.
   Result<RowSet> find(const ColumnFilter& values, const Context& context) const {
     detail::BTreePlan plan(index_, codec_, first_key_);
-    TARN_CHECK(add_to_plan(plan, values.ranges(), context));
+    TARN_CHECK(plan_filter(plan, values, context));
     if (dense_row_count_ && !values.tests_keys() && plan.blocks().size() > index_.count / 2 + 1) {
       const ColumnFilter opposite(values.ranges().complement(), !values.matches_null());
       detail::BTreePlan others(index_, codec_, first_key_);
-      TARN_CHECK(add_to_plan(others, opposite.ranges(), context));
+      TARN_CHECK(plan_filter(others, opposite, context));
       if (others.blocks().size() < plan.blocks().size()) {
         TARN_TRY(const RowSet excluded, run(others, opposite, context));
         return RowSet::first_n(*dense_row_count_) - excluded;
@@ -120,8 +127,10 @@ class BTreeReader {
     TARN_TRY(auto file, File::open(std::move(source), BTreeFooter::size, options.read_buffer_size,
                                    detail::cache_for(options, context), context));
     BTreeReader reader(std::move(file), std::move(column), std::move(codec), context);
-    reader.use_bloom_filter_ = options.use_bloom_filter;
     TARN_CHECK(reader.load_index());
+    reader.use_bloom_filter_ = options.use_bloom_filter && reader.index_.count != 0 &&
+                               detail::KeyBloom::is_plausible(reader.footer_.bloom_filter.size,
+                                                              reader.footer_.bloom_key_count);
     return reader;
   }
 
@@ -161,49 +170,66 @@ class BTreeReader {
     return {};
   }
 
-  Status add_to_plan(detail::BTreePlan& plan, const KeyRanges& ranges,
-                     const Context& context) const {
-    const auto add_all = [&](Bytes bloom_filter) -> Status {
-      for (const KeyRange& range : ranges.list()) {
-        if (bloom_filter.empty() || may_hold(bloom_filter, range)) TARN_CHECK(plan.add(range));
+  Status plan_keys(detail::BTreePlan& plan, const detail::LookupKeys& keys,
+                   const Context& context) const {
+    return with_bloom_filter(keys.size(), context, [&](Bytes bloom_filter) -> Status {
+      for (const Datum key : keys) {
+        if (may_hold(bloom_filter, key)) TARN_CHECK(plan.add(key));
       }
       return {};
-    };
-    if (!bloom_filter_pays(ranges)) return add_all({});
-    return file_.with(footer_.bloom_filter, Framing::bare, context, add_all);
+    });
   }
 
-  /// The filter can be larger than all the blocks that it would save.
-  bool bloom_filter_pays(const KeyRanges& ranges) const {
+  Status plan_filter(detail::BTreePlan& plan, const ColumnFilter& values,
+                     const Context& context) const {
+    const auto ranges = values.ranges().list();
+    const auto is_key = [&](const KeyRange& range) {
+      return !values.tests_keys() && range.is_point(column_.type);
+    };
+    const auto keys = static_cast<std::size_t>(std::count_if(ranges.begin(), ranges.end(), is_key));
+    return with_bloom_filter(keys, context, [&](Bytes bloom_filter) -> Status {
+      for (const KeyRange& range : ranges) {
+        if (!is_key(range)) {
+          TARN_CHECK(plan.add(range));
+        } else if (may_hold(bloom_filter, range.from)) {
+          TARN_CHECK(plan.add(range.from.view()));
+        }
+      }
+      return {};
+    });
+  }
+
+  /// Calls `visit` with the filter, or with no bytes if reading it would cost more than the blocks
+  /// that it could save for this many keys.
+  Status with_bloom_filter(std::size_t keys, const Context& context, auto&& visit) const {
     const Extent filter = footer_.bloom_filter;
-    if (!use_bloom_filter_ || index_.count == 0 ||
-        !detail::KeyBloom::is_plausible(filter.size, footer_.bloom_key_count)) {
-      return false;
-    }
-    const auto points = static_cast<std::uint64_t>(
-        std::count_if(ranges.list().begin(), ranges.list().end(),
-                      [&](auto& range) { return range.is_point(column_.type); }));
+    if (keys == 0 || !use_bloom_filter_) return visit(Bytes());
     const bool stays_in_memory =
         file_.in_tail(filter) || (file_.cache() && filter.size <= file_.cache()->budget() / 8);
-    return points != 0 && (stays_in_memory || filter.size / points <= filter.offset / index_.count);
+    if (!stays_in_memory && filter.size / keys > filter.offset / index_.count)
+      return visit(Bytes());
+    return file_.with(filter, Framing::bare, context, visit);
   }
 
-  bool may_hold(Bytes bloom_filter, const KeyRange& range) const {
-    if (!range.is_point(column_.type) || !detail::Domain(column_.type).contains(range.from))
-      return true;
+  bool may_hold(Bytes bloom_filter, Datum key) const {
+    if (bloom_filter.empty() || !detail::Domain(column_.type).contains(key)) return true;
     detail::KeyBuffer buffer;
     return detail::KeyBloom(bloom_filter.size(), footer_.bloom_key_count)
-        .may_hold(bloom_filter, detail::murmur3(codec_.encode(range.from, buffer)));
+        .may_hold(bloom_filter, detail::murmur3(codec_.encode(key, buffer)));
+  }
+
+  Result<RowSet> collect(detail::BTreePlan& plan, const ColumnFilter* residual,
+                         const Context& context) const {
+    detail::PostingCollector rows(footer_.version, context);
+    TARN_CHECK(file_.for_each(
+        plan.blocks(), Framing::block, context,
+        [&](std::size_t i, Bytes plain) { return plan.scan(i, plain, residual, rows, context); }));
+    return std::move(rows).finish();
   }
 
   Result<RowSet> run(detail::BTreePlan& plan, const ColumnFilter& values,
                      const Context& context) const {
-    detail::PostingCollector collector(footer_.version, context);
-    TARN_CHECK(
-        file_.for_each(plan.blocks(), Framing::block, context, [&](std::size_t i, Bytes plain) {
-          return plan.scan(i, plain, values.tests_keys() ? &values : nullptr, collector, context);
-        }));
-    RowSet rows = std::move(collector).finish();
+    TARN_TRY(RowSet rows, collect(plan, values.tests_keys() ? &values : nullptr, context));
     if (!values.matches_null()) return rows;
     TARN_TRY(RowSet nulls, null_rows(context));
     return std::move(rows |= std::move(nulls));
@@ -244,10 +270,7 @@ class BTreeReader {
     TARN_TRY(summary.rows, null_rows(context_));
     summary.null_count = summary.rows.count();
     summary.meta.has_nulls = summary.null_count != 0;
-    const ColumnFilter not_null(KeyRanges::all());
-    detail::BTreePlan plan(index_, codec_, first_key_);
-    TARN_CHECK(plan.add(not_null.ranges().list()[0]));
-    TARN_TRY(RowSet keyed, run(plan, not_null, context_));
+    TARN_TRY(RowSet keyed, find(ColumnFilter(KeyRanges::all()), context_));
     summary.rows |= std::move(keyed);
     return summary;
   }

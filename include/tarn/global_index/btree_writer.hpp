@@ -50,7 +50,7 @@ class BTreeEncoder {
       : options_(options),
         data_(context.memory),
         index_(context.memory),
-        last_key_(context.memory),
+
         hashes_(context.memory),
         bitmap_(context.memory),
         bitmap_writer_(context.memory, /*shortest_range=*/64) {}
@@ -62,8 +62,7 @@ class BTreeEncoder {
       TARN_CHECK(add_gaps_or_bitmap(key, ids));
     }
     if (options_.bloom_filter) hashes_.push_back(murmur3(key));
-    last_key_.clear();
-    last_key_.append(key);
+
     return data_.size() > options_.block_size ? finish_block(out) : Status();
   }
 
@@ -85,7 +84,7 @@ class BTreeEncoder {
       const KeyBloom bloom(size, hashes_.size());
       for (const std::uint32_t hash : hashes_) bloom.add({out.end() - size, size}, hash);
     }
-    TARN_TRY(footer.index_block, index_.finish(out));
+    TARN_TRY(footer.index_block, index_.write(out));
     write_btree_footer(out, footer);
     return {};
   }
@@ -126,9 +125,10 @@ class BTreeEncoder {
   }
 
   Status finish_block(FileOutput& out) {
-    TARN_TRY(const Extent handle, data_.finish(out));
+    TARN_TRY(const Extent handle, data_.write(out));
     std::byte* at =
-        index_.add(last_key_.bytes(), varint_size(handle.offset) + varint_size(handle.size));
+        index_.add(data_.last_key(), varint_size(handle.offset) + varint_size(handle.size));
+    data_.clear();
     store_varint(store_varint(at, handle.offset), handle.size);
     return {};
   }
@@ -136,7 +136,7 @@ class BTreeEncoder {
   WriteOptions options_;
   BlockBuilder data_;
   BlockBuilder index_;
-  ByteWriter last_key_;
+
   PodVector<std::uint32_t> hashes_;
   ByteWriter bitmap_;
   SortedIdsWriter bitmap_writer_;

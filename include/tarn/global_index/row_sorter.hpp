@@ -115,7 +115,7 @@ class RowSorter {
         context_(context),
         buffer_(type, context.memory) {}
 
-  Status add(Datum key, std::uint64_t id) {
+  Status add(const Datum& key, std::uint64_t id) {
     while (!buffer_.make_room(key, options_.memory_budget)) [[unlikely]]
       TARN_CHECK(spill_buffer());
     buffer_.add(key, id);

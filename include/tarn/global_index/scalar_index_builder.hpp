@@ -36,7 +36,7 @@ class ScalarIndexBuilder {
     return builder;
   }
 
-  Status add(Datum key, std::uint64_t row_id) {
+  Status add(const Datum& key, std::uint64_t row_id) {
     count_row(row_id);
     return btree_ ? btree_->add(key, row_id) : bitmap_->add(key, row_id);
   }

@@ -58,7 +58,7 @@ class SortBuffer {
 
   /// Makes room for a row with `key`, unless that would take more than `budget`. The first row
   /// always fits.
-  [[nodiscard]] bool make_room(Datum key, std::uint64_t budget) {
+  [[nodiscard]] bool make_room(const Datum& key, std::uint64_t budget) {
     const std::size_t record = keeps_records_ ? key.bytes.size() + SortRecord::max_overhead : 0;
     if (items_.size() < items_.capacity() && records_.size() + record <= records_.capacity())
       return true;
@@ -75,7 +75,7 @@ class SortBuffer {
     return true;
   }
 
-  void add(Datum key, std::uint64_t id) {
+  void add(const Datum& key, std::uint64_t id) {
     items_.push_back({rank_of(key), keeps_records_ ? records_.size() : id});
     if (keeps_records_) SortRecord{key, id}.write(records_, text_);
   }
@@ -115,7 +115,7 @@ class SortBuffer {
     }
   };
 
-  std::uint64_t rank_of(Datum key) const {
+  std::uint64_t rank_of(const Datum& key) const {
     if (!text_)
       return static_cast<std::uint64_t>(std::clamp<Int128>(key.number, INT64_MIN, INT64_MAX)) ^
              sign_bit;

@@ -26,7 +26,7 @@ class SortedIndexBuilder {
   }
 
   /// Copies `key`.
-  Status add(Datum key, std::uint64_t row_id) {
+  Status add(const Datum& key, std::uint64_t row_id) {
     TARN_CHECK(state_);
     if (row_id > max_row_id) [[unlikely]]
       return state_ = detail::check_row_id(row_id);

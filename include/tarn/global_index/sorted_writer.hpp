@@ -50,11 +50,11 @@ class SortedIndexWriter {
   }
 
   /// Copies `key`, which must not be below the one before.
-  Status add(Datum key, std::uint64_t row_id) {
+  Status add(const Datum& key, std::uint64_t row_id) {
     TARN_CHECK(state_);
     if (row_id > max_row_id) [[unlikely]]
       return state_ = detail::check_row_id(row_id);
-    if (ids_.empty() || key != key_.view()) {
+    if (ids_.empty() || key.number != key_.number || key.bytes != key_.bytes) {
       if (Status started = start_key(key, row_id); !started) [[unlikely]]
         return state_ = started;
     }
@@ -108,13 +108,13 @@ class SortedIndexWriter {
         ids_(context.memory),
         nulls_(context) {}
 
-  Status start_key(Datum key, std::uint64_t row_id) {
+  Status start_key(const Datum& key, std::uint64_t row_id) {
     if (!domain_.contains(key)) [[unlikely]]
       return detail::key_outside_type(codec_.type(), row_id);
     if (ids_.empty()) {
       first_key_ = Key(key);
     } else {
-      if (key < key_.view()) [[unlikely]]
+      if (domain_.has_bytes ? key.bytes < key_.bytes : key.number < key_.number) [[unlikely]]
         return unsorted(key, row_id);
       TARN_CHECK(write_key());
     }
@@ -132,7 +132,7 @@ class SortedIndexWriter {
     return out_.drain_to(*sink_);
   }
 
-  [[gnu::cold, gnu::noinline]] Error unsorted(Datum key, std::uint64_t row_id) const {
+  [[gnu::cold, gnu::noinline]] Error unsorted(const Datum& key, std::uint64_t row_id) const {
     return detail::invalid("keys must ascend, but ", quote(format_datum(key, codec_.type())),
                            " of row ", row_id, " follows ",
                            quote(format_datum(key_, codec_.type())));

@@ -47,6 +47,8 @@ class BucketsBuilder {
   explicit BucketsBuilder(const Context& context)
       : kernels_(&row_kernels_of(context)), memory_(context.memory) {}
 
+  bool empty() const { return parts_.empty(); }
+
   BitmapBuilder& bucket(std::uint32_t high) {
     auto found = lower_bucket(parts_, high);
     if (found == parts_.end() || found->high != high) {

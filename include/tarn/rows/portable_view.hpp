@@ -23,7 +23,6 @@ namespace tarn::inline v1::detail {
 
 inline constexpr std::uint32_t cookie_without_runs = 12346;
 inline constexpr std::uint32_t cookie_with_runs = 12347;
-inline constexpr std::uint32_t max_array_cardinality = 4096;
 
 constexpr bool has_offset_table(std::size_t containers, bool any_runs) {
   return !any_runs || containers >= 4;

@@ -20,7 +20,11 @@ class RowSet {
   RowSet(std::initializer_list<std::uint64_t> ids) {
     for (const std::uint64_t id : ids) add(id);
   }
+  /// For tarn's own use.
   explicit RowSet(detail::Buckets buckets) : buckets_(std::move(buckets)) { drop_empty(); }
+  explicit RowSet(detail::Bitmap low) {
+    if (!roaring_bitmap_is_empty(low.get())) buckets_.push_back({0, std::move(low)});
+  }
 
   RowSet(const RowSet& other) { *this |= other; }
   RowSet(RowSet&& other) noexcept : buckets_(std::move(other.buckets_)) { other.buckets_.clear(); }
@@ -247,7 +251,7 @@ class RowSet {
 };
 
 /// Gathers ids in any order, at a few nanoseconds each. It works in at most one bit for each id of
-/// their span, or eight bytes for each id added where that is less.
+/// their span, or about a dozen bytes for each id added where that is less.
 class RowSetBuilder {
  public:
   explicit RowSetBuilder(const Context& context = {}) : buckets_(context) {}

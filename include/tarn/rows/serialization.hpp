@@ -21,9 +21,7 @@ inline Result<PortableView> read_valid_view(ByteReader& in, const Context& conte
 
 inline Result<RowSet> read_roaring32(ByteReader& in, const Context& context) {
   TARN_TRY(const PortableView view, read_valid_view(in, context));
-  Buckets buckets;
-  buckets.push_back({0, load_bitmap(view.bytes())});
-  return RowSet(std::move(buckets));
+  return RowSet(load_bitmap(view.bytes()));
 }
 
 /// Takes a 64-bit bitmap from `in`, and calls `visit(high, view)` for each checked part.

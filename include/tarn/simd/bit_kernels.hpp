@@ -15,6 +15,7 @@ namespace tarn::inline v1::detail {
 /// A Roaring container holds the ids that share their high 16 bits.
 inline constexpr std::size_t container_bits = 65536;
 inline constexpr std::size_t container_words = container_bits / 64;
+inline constexpr std::uint32_t max_array_cardinality = 4096;
 
 /// Loads from bytes at any address, which `load_unaligned` allows only for whole elements.
 template <class Batch>
@@ -72,7 +73,7 @@ struct BitKernels {
   /// Sets bit `id - base` for each id. No instruction set scatters bits, but this gains from BMI2.
   static void set_bits(const std::uint32_t* ids, std::size_t count, std::uint32_t base,
                        std::uint64_t* words) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint32_t bit = ids[i] - base;
       words[bit / 64] |= std::uint64_t{1} << (bit % 64);
@@ -99,6 +100,33 @@ struct BitKernels {
     std::uint64_t sum = 0;
     for (const std::uint64_t lane : lanes) sum += lane * 0x0001000100010001 >> 48;
     return static_cast<std::uint32_t>(sum);
+  }
+
+  /// Writes the container that holds `lows`, which may repeat, and returns its cardinality. A
+  /// value's place in the array is the number of bits below its own, so nothing is compared.
+  static std::uint32_t pack_container(const std::uint16_t* lows, std::size_t count,
+                                      std::byte* out) {
+    std::uint64_t words[container_words]{};
+    for (std::size_t i = 0; i < count; ++i)
+      words[lows[i] / 64] |= std::uint64_t{1} << (lows[i] % 64);
+    std::uint32_t before[container_words];
+    std::uint32_t cardinality = 0;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < container_words; ++i) {
+      before[i] = cardinality;
+      cardinality += static_cast<std::uint32_t>(std::popcount(words[i]));
+    }
+    if (cardinality > max_array_cardinality) {
+      std::memcpy(out, words, sizeof words);
+      return cardinality;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint16_t low = lows[i];
+      const std::uint64_t below = words[low / 64] & ((std::uint64_t{1} << (low % 64)) - 1);
+      const std::size_t place = before[low / 64] + static_cast<std::uint32_t>(std::popcount(below));
+      std::memcpy(out + 2 * place, &low, 2);
+    }
+    return cardinality;
   }
 
   /// Lists the set bits of one container's words. It may write 8 values past the last.

@@ -8,29 +8,16 @@
 
 #include <tarn/core/bytes.hpp>
 
-// Kernels that decode row ids. Both work in two passes: a scalar one copies the four bytes at the
-// start of each varint into an array, which is faster than a gather instruction, and a vector one
-// decodes the array in place. They handle varints of up to four bytes (ids below 2^28), and leave
-// anything else, valid or not, to the caller's general decoder.
+// Kernels that decode row ids work in two passes: a scalar one copies the four bytes at the start
+// of each varint into an array, which is faster than a gather instruction, and a vector one decodes
+// the array in place. They handle varints of up to four bytes (ids below 2^28), and leave anything
+// else, valid or not, to the caller's general decoder.
 
 namespace tarn::inline v1::detail {
 
 /// The most ids that one call decodes, and the room that its output needs.
 inline constexpr std::size_t id_batch_size = 512;
 inline constexpr std::size_t id_batch_room = id_batch_size + 96;
-
-/// Stands for an id that a kernel did not decode.
-inline constexpr std::uint32_t undecoded_id = UINT32_MAX;
-
-/// Consecutive entries of a block:  key size: varint | key | value size: varint | value
-struct EntryBatch {
-  const std::byte* data;  ///< The block's entries. Five more bytes must be readable after them.
-  std::size_t data_size;
-  const std::byte* offsets;  ///< A little-endian u32 for each entry; or null, for those below.
-  std::size_t first_offset;
-  std::size_t stride;
-  std::size_t count;
-};
 
 struct VarintRun {
   std::size_t count;  ///< Varints decoded.
@@ -40,37 +27,6 @@ struct VarintRun {
 template <class Arch>
 struct VarintKernels {
   using U32 = xsimd::batch<std::uint32_t, Arch>;
-
-  /// For each entry whose value is the byte `tag` and then one varint, gives that varint; for any
-  /// other, `undecoded_id`. Returns whether it decoded them all.
-  static bool decode_single_ids(const EntryBatch& batch, std::uint8_t tag, std::uint32_t* ids) {
-    std::uint32_t heads[id_batch_room];  // value size | tag << 8
-    const auto [data, data_size, offsets, first_offset, stride, count] = batch;
-    if (offsets) {
-      gather(data, data_size, count, heads, ids, [list = offsets](std::size_t i) {
-        return std::size_t{load_le<std::uint32_t>(list + 4 * i)};
-      });
-    } else {
-      gather(data, data_size, count, heads, ids,
-             [first = first_offset, step = stride](std::size_t i) { return first + i * step; });
-    }
-    const std::uint32_t one_byte_head = 2 | std::uint32_t{tag} << 8;
-    U32(one_byte_head).store_unaligned(heads + count);  // pads the last step with valid entries
-    U32(0).store_unaligned(ids + count);
-
-    U32 failures(0);
-    for (std::size_t i = 0; i < count; i += U32::size) {
-      const U32 raw = U32::load_unaligned(ids + i);
-      const U32 more = varint_bytes(raw) & raw & U32(0x80808080);
-      const U32 extra_bytes = (more >> 7) + (more >> 15) + (more >> 23);
-      const U32 head = U32(one_byte_head) + (extra_bytes & U32(3));
-      const auto good = ((head ^ U32::load_unaligned(heads + i)) | (more >> 31)) == U32(0);
-      const U32 id = xsimd::select(good, decode(raw), U32(undecoded_id));
-      failures |= id;
-      id.store_unaligned(ids + i);
-    }
-    return xsimd::all((failures >> 31) == U32(0));
-  }
 
   /// Decodes the varints that start at `at`, up to `wanted` or `id_batch_size` of them. It reads
   /// nothing from `limit` on, so it may stop early, even at none.
@@ -116,27 +72,6 @@ struct VarintKernels {
     return {count, size};
   }
 
- private:
-  template <class OffsetOf>
-  [[gnu::always_inline]] static void gather(const std::byte* data, std::size_t data_size,
-                                            std::size_t count, std::uint32_t* heads,
-                                            std::uint32_t* ids, OffsetOf offset_of) {
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t offset = offset_of(i);
-      const std::int8_t key_size =
-          offset < data_size ? load_le<std::int8_t>(data + offset) : std::int8_t{-1};
-      // A longer size is negative here. The longest value, with its size, takes six bytes.
-      const std::size_t value = offset + 1 + static_cast<std::size_t>(std::ptrdiff_t{key_size});
-      if (key_size >= 0 && value + 6 <= data_size) [[likely]] {
-        heads[i] = load_le<std::uint16_t>(data + value);
-        ids[i] = load_le<std::uint32_t>(data + value + 2);
-      } else {
-        heads[i] = ids[i] = 0;
-      }
-    }
-  }
-
   /// In each lane, ones over the bytes of the varint that starts it; all ones if it is longer.
   [[gnu::always_inline]] static U32 varint_bytes(U32 raw) {
     const U32 ends = ~raw & U32(0x80808080);
@@ -149,6 +84,7 @@ struct VarintKernels {
     return (x & U32(0x00003fff)) | ((x & U32(0x3fff0000)) >> 2);
   }
 
+ private:
   /// The top bit of each of 64 bytes.
   [[gnu::always_inline]] static std::uint64_t continuation_bits(const std::byte* at) {
     using I8 = xsimd::batch<std::int8_t, Arch>;

@@ -86,21 +86,37 @@ class BlockIterator {
     return entry;
   }
 
-  /// Moves forward to the first key that is not below `target`. False if it meets a malformed key.
-  [[nodiscard]] bool seek(Datum target)
+  /// Nothing if the key is malformed.
+  [[gnu::always_inline]] std::optional<Datum> key_at(std::size_t i) const
     requires(!std::same_as<KeyOrder, SkipKeys>)
   {
-    for (std::size_t end = count_; position_ < end;) {
-      const std::size_t middle = position_ + (end - position_) / 2;
-      const std::byte* at = start_of(middle);
-      Bytes stored;
-      const std::optional<Datum> key = take(at, stored) ? KeyOrder::decode(stored) : std::nullopt;
-      if (!key) return false;
-      if (KeyOrder::less(*key, target)) {
-        position_ = middle + 1;
-      } else {
-        end = middle;
-      }
+    const std::byte* at = start_of(i);
+    Bytes stored;
+    return take(at, stored) ? KeyOrder::decode(stored) : std::nullopt;
+  }
+
+  /// Moves forward to the first key that is not below `target`. False if it meets a malformed key.
+  [[nodiscard]] bool seek(Datum target) {
+    return bisect(count_, [&](Datum key) { return KeyOrder::less(key, target); });
+  }
+
+  /// Moves forward to the first key before `end` for which `is_below` is false, or else to `end`.
+  [[nodiscard]] bool bisect(std::size_t end, auto is_below) {
+    while (position_ < end) {
+      if (!narrow(position_ + (end - position_) / 2, end, is_below)) return false;
+    }
+    return true;
+  }
+
+  /// One step of a search. `probe` is from the position up to `end`, and one of those moves to it.
+  [[nodiscard, gnu::always_inline]] bool narrow(std::size_t probe, std::size_t& end,
+                                                auto is_below) {
+    const std::optional<Datum> key = key_at(probe);
+    if (!key) return false;
+    if (is_below(*key)) {
+      position_ = probe + 1;
+    } else {
+      end = probe;
     }
     return true;
   }

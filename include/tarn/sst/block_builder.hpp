@@ -29,16 +29,23 @@ class BlockBuilder {
     return store_varint(copy_bytes(store_varint(bytes_.extend(size), key.size()), key), value_size);
   }
 
-  /// Writes the block, returns its handle, and starts another.
-  Result<Extent> finish(FileOutput& out) {
+  Bytes last_key() const {
+    ByteReader in(bytes_.bytes().subspan(offsets_[offsets_.size() - 1]), "a new block");
+    return *in.take(*in.varint());
+  }
+
+  /// Returns the block's handle. `clear` must come before the next entry.
+  Result<Extent> write(FileOutput& out) {
     if (!aligned_) bytes_.append(std::as_bytes(std::span(offsets_)));
     bytes_.le<std::uint32_t>(static_cast<std::uint32_t>(aligned_ ? stride_ : offsets_.size()));
     bytes_.u8(aligned_ ? 0 : 1);
-    auto handle = out.write_block(bytes_.bytes());
+    return out.write_block(bytes_.bytes());
+  }
+
+  void clear() {
     bytes_.clear();
     offsets_.clear();
     aligned_ = false;
-    return handle;
   }
 
  private:

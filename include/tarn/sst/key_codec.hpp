@@ -1,90 +1,13 @@
 #pragma once
 
-#include <array>
-#include <bit>
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
 
-#include <tarn/sst/block.hpp>
-#include <tarn/types/big_integer.hpp>
-
-// How global indexes store keys. Numbers are little-endian, so they compare as values, not bytes.
-//
-//   BOOLEAN, TINYINT; SMALLINT; INT, DATE, TIME; BIGINT   1; 2; 4; 8 bytes
-//   FLOAT; DOUBLE                                         4; 8 bytes, with one NaN
-//   DECIMAL                                               i64 unscaled; above 18 digits, a
-//   BigInteger TIMESTAMP                                             i64 milliseconds; above
-//   precision 3, then
-//                                                         a varint of nanoseconds
-//   CHAR, VARCHAR                                         UTF-8
+#include <tarn/sst/key_order.hpp>
 
 namespace tarn::inline v1::detail {
-
-/// Room for any key that is not text.
-using KeyBuffer = std::array<std::byte, 24>;
-
-struct NumberOrder {
-  static bool less(Datum a, Datum b) { return a.number < b.number; }
-};
-
-template <class T, std::int64_t Unit = 1>
-struct IntegerOrder : NumberOrder {
-  static std::optional<Datum> decode(Bytes key) {
-    if (key.size() != sizeof(T)) return std::nullopt;
-    return Datum(Int128{load_le<T>(key.data())} * Unit);
-  }
-  static Bytes encode(Datum key, KeyBuffer& out) {
-    store_le(out.data(), static_cast<T>(key.number / Unit));
-    return {out.data(), sizeof(T)};
-  }
-};
-
-template <class Bits>
-struct FloatingOrder : NumberOrder {
-  static std::optional<Datum> decode(Bytes key) {
-    if (key.size() != sizeof(Bits)) return std::nullopt;
-    if constexpr (sizeof(Bits) == 4) return Datum::of_float(load_le<float>(key.data()));
-    if constexpr (sizeof(Bits) == 8) return Datum::of_double(load_le<double>(key.data()));
-  }
-  static Bytes encode(Datum key, KeyBuffer& out) {
-    store_le(out.data(), flip_negative(static_cast<Bits>(key.number)));
-    return {out.data(), sizeof(Bits)};
-  }
-};
-
-struct WideDecimalOrder : NumberOrder {
-  static std::optional<Datum> decode(Bytes key) {
-    const std::optional<Int128> number = load_big_integer(key);
-    constexpr Int128 bound = power_of_ten(38);
-    if (!number || *number <= -bound || *number >= bound) return std::nullopt;
-    return Datum(*number);
-  }
-  static Bytes encode(Datum key, KeyBuffer& out) {
-    return {out.data(), store_big_integer(out.data(), key.number)};
-  }
-};
-
-struct NanosOrder : NumberOrder {
-  static std::optional<Datum> decode(Bytes key) {
-    if (key.size() <= 8) return std::nullopt;
-    const std::byte* at = key.data() + 8;
-    const std::byte* const end = key.data() + key.size();
-    std::uint64_t nanos = 0;
-    if (!load_varint(at, end, nanos) || at != end || nanos >= nanos_per_milli) return std::nullopt;
-    return Datum::of_timestamp(load_le<std::int64_t>(key.data()), static_cast<std::int64_t>(nanos));
-  }
-  static Bytes encode(Datum key, KeyBuffer& out) {
-    store_le(out.data(), key.millis());
-    return {out.data(), store_varint(&out[8], static_cast<std::uint64_t>(key.nanos_of_milli()))};
-  }
-};
-
-struct TextOrder {
-  static bool less(Datum a, Datum b) { return a < b; }
-  static std::optional<Datum> decode(Bytes key) { return Datum(as_text(key)); }
-  static Bytes encode(Datum key, KeyBuffer& /*out*/) { return as_bytes(key.bytes); }
-};
 
 /// A key type's order, chosen once from a table so that readers need not be templates on it.
 class KeyCodec {
@@ -101,10 +24,12 @@ class KeyCodec {
   const DataType& type() const { return type_; }
   bool is_typed() const { return !type_.is_binary(); }
   /// False only if `a` is known not to come before `b`.
-  bool may_precede(Datum a, Datum b) const { return a < b || !is_typed(); }
+  bool may_precede(const Datum& a, const Datum& b) const { return a < b || !is_typed(); }
 
   /// The result points into `key` or `buffer`. `key` must be in the type's `Domain`.
-  Bytes encode(Datum key, KeyBuffer& buffer) const { return table_->encode(key, buffer); }
+  Bytes encode(const Datum& key, KeyBuffer& buffer) const {
+    return table_->encode ? table_->encode(key.number, buffer) : as_bytes(key.bytes);
+  }
 
   Result<Datum> decode(Bytes key) const {
     if (const auto datum = table_->decode(key)) return *datum;
@@ -117,7 +42,8 @@ class KeyCodec {
   }
 
   /// The position of the first key from `start` on that is not below `target`.
-  Result<std::size_t> lower_bound(const Block& block, Datum target, std::size_t start) const {
+  Result<std::size_t> lower_bound(const Block& block, const Datum& target,
+                                  std::size_t start) const {
     if (const auto position = table_->lower_bound(block, target, start)) return *position;
     return wrong_type("a key is malformed").at(block.file_offset);
   }
@@ -144,16 +70,18 @@ class KeyCodec {
 
  private:
   struct Table {
-    Bytes (*encode)(Datum, KeyBuffer&);
+    Bytes (*encode)(Int128, KeyBuffer&);  ///< Null for text, which is stored as it is.
     std::optional<Datum> (*decode)(Bytes);
-    std::optional<std::size_t> (*lower_bound)(const Block&, Datum, std::size_t);
+    std::optional<std::size_t> (*lower_bound)(const Block&, const Datum&, std::size_t);
   };
 
   template <class Order>
-  static std::optional<std::size_t> search(const Block& block, Datum target, std::size_t start) {
+  static std::optional<std::size_t> search(const Block& block, const Datum& target,
+                                           std::size_t start) {
     return block.with_layout([&]<class Layout>(Layout layout) {
       BlockIterator<Layout, Order> iterator(block, layout, start);
-      return iterator.seek(target) ? std::optional(iterator.position()) : std::nullopt;
+      return Order::search(iterator, block.count, target) ? std::optional(iterator.position())
+                                                          : std::nullopt;
     });
   }
 

@@ -170,7 +170,7 @@ struct Domain {
     }
   }
 
-  bool contains(Datum datum) const {
+  bool contains(const Datum& datum) const {
     return datum.number >= min && datum.number <= max && (has_bytes || datum.bytes.empty()) &&
            (step == 1 || datum.number % step == 0);
   }
