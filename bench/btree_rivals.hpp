@@ -1,0 +1,190 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <tarn/global_index/btree_reader.hpp>
+#include <tarn/io/file_source.hpp>
+
+#include "btree_data.hpp"
+
+// What tarn's reader is measured against.
+
+namespace tarn::bench {
+
+/// Inclusive bounds.
+using KeyBounds = std::vector<std::pair<Datum, Datum>>;
+
+/// The usual method, written well: an iterator that goes entry by entry, compares keys only in a
+/// range's first and last block, and hands each block's ids to CRoaring at once. It shares tarn's
+/// I/O, cache and checksums, is compiled for its key type, and has no predicate to interpret.
+template <class Order>
+class Baseline {
+ public:
+  Baseline(const std::string& path, std::shared_ptr<BlockCache> cache)
+      : file_(must(File::open(must(FileSource::open(path)), BTreeFooter::size,
+                              IndexReadOptions().read_buffer_size, std::move(cache), context_))) {
+    const Extent handle = must(detail::read_btree_footer(file_.footer())).index_block;
+    index_bytes_ = must(file_.load(handle, detail::Framing::block, context_));
+    index_ = must(detail::Block::parse(index_bytes_.bytes, handle.offset));
+  }
+
+  detail::Bitmap query(KeyBounds bounds) {
+    plan(bounds);
+    detail::Bitmap rows = detail::new_bitmap();
+    auto visit = visits_.begin();
+    must(
+        file_.for_each(handles_, detail::Framing::block, context_, [&](std::size_t i, Bytes plain) {
+          const auto block = must(detail::Block::parse(plain, 0));
+          ids_.clear();
+          for (; visit != visits_.end() && visit->block == i; ++visit) {
+            block.with_layout([&](auto layout) { scan(block, layout, *visit); });
+          }
+          roaring_bitmap_add_many(rows.get(), ids_.size(), ids_.data());
+          return Status();
+        }));
+    return rows;
+  }
+
+  std::vector<Extent> blocks_of(KeyBounds bounds) {
+    plan(bounds);
+    return handles_;
+  }
+
+ private:
+  using File = detail::BlockFile<FileSource>;
+
+  struct Visit {
+    std::size_t block;
+    const Datum* from;  ///< Null if the range starts before the block.
+    const Datum* to;    ///< Null if it ends after the block.
+  };
+
+  static void require(bool valid) {
+    if (!valid) throw std::runtime_error("the index is malformed");
+  }
+
+  void plan(KeyBounds& bounds) {
+    std::sort(bounds.begin(), bounds.end());
+    handles_.clear();
+    visits_.clear();
+    for (const auto& range : bounds) plan(range);
+  }
+
+  void plan(const std::pair<Datum, Datum>& range) {
+    index_.with_layout([&]<class Layout>(Layout layout) {
+      detail::BlockIterator<Layout, Order> it(index_, layout, 0);
+      require(it.seek(range.first));
+      for (const Datum* from = &range.first; it.position() < index_.count;
+           it.next(), from = nullptr) {
+        const Extent handle = must(detail::block_handle(index_, it.position()));
+        if (handles_.empty() || handles_.back() != handle) handles_.push_back(handle);
+        const bool last = !Order::less(Order::decode(it.entry().value().key).value(), range.second);
+        visits_.push_back({handles_.size() - 1, from, last ? &range.second : nullptr});
+        if (last) break;
+      }
+    });
+  }
+
+  template <class Layout>
+  void scan(const detail::Block& block, Layout layout, const Visit& visit) {
+    detail::BlockIterator<Layout, Order> it(block, layout, 0);
+    if (visit.from) require(it.seek(*visit.from));
+    for (; it.position() < block.count; it.next()) {
+      const detail::BlockEntry entry = it.entry().value();
+      if (visit.to && Order::less(*visit.to, Order::decode(entry.key).value())) break;
+      const std::byte* at = entry.value.data();
+      const std::byte* const end = at + entry.value.size();
+      std::uint64_t count = 0;
+      require(detail::load_varint(at, end, count));
+      for (std::uint64_t id = 0; count > 0; --count) {
+        require(detail::load_varint(at, end, id));
+        ids_.push_back(static_cast<std::uint32_t>(id));
+      }
+    }
+  }
+
+  Context context_ = fast_context();
+  File file_;
+  Buffer index_bytes_;
+  detail::Block index_;
+  std::vector<Extent> handles_;
+  std::vector<Visit> visits_;
+  std::vector<std::uint32_t> ids_;
+};
+
+/// The least that any reader must do with the blocks that a query touches, told in advance which
+/// they are, and with its buffers ready.
+class Floor {
+ public:
+  explicit Floor(std::string path)
+      : path_(std::move(path)), mapped_(must(MappedSource::open(path_))) {
+    const Buffer tail =
+        must(mapped_.read({mapped_.size() - BTreeFooter::size, BTreeFooter::size}, {}));
+    index_ = must(detail::read_btree_footer(tail.bytes)).index_block;
+  }
+
+  /// Keeps the plain bytes of `blocks`, as a cache would.
+  std::vector<Buffer> load(const std::vector<Extent>& blocks) const {
+    std::vector<Buffer> loaded;
+    for (const Extent block : blocks) {
+      const Buffer stored = must(mapped_.read({block.offset, block.size + trailer}, context_));
+      loaded.push_back(
+          copy_buffer(must(detail::open_block(stored.bytes, 0, context_)).bytes, context_.memory));
+    }
+    return loaded;
+  }
+
+  /// Returns the number of bytes copied.
+  std::size_t copy(const std::vector<Buffer>& blocks) {
+    std::size_t total = 0;
+    for (const Buffer& block : blocks) {
+      detail::copy_bytes(room(block.bytes.size()).data(), block.bytes);
+      total += block.bytes.size();
+    }
+    return total;
+  }
+
+  /// Opens the file, then reads, checksums and decompresses its index block and `blocks`. Returns
+  /// the plain size of the latter.
+  std::size_t read(const std::vector<Extent>& blocks) {
+    const auto file = must(detail::Descriptor::open(path_, O_RDONLY));
+    const auto tail = room(must(file.size()) - index_.offset);
+    must(file.read(index_.offset, tail));
+    must(detail::open_block(tail.first(index_.size + trailer), 0, context_));
+    std::size_t total = 0;
+    for (std::size_t first = 0, end = 1; first < blocks.size(); first = end++) {
+      const std::uint64_t start = blocks[first].offset;
+      while (end < blocks.size() && blocks[end].offset == blocks[end - 1].end() + trailer &&
+             blocks[end].end() + trailer - start <= IndexReadOptions().read_buffer_size) {
+        ++end;
+      }
+      const auto window = room(blocks[end - 1].end() + trailer - start);
+      must(file.read(start, window));
+      for (std::size_t i = first; i < end; ++i) {
+        const Bytes framed = window.subspan(blocks[i].offset - start, blocks[i].size + trailer);
+        total += must(detail::open_block(framed, 0, context_)).bytes.size();
+      }
+    }
+    return total;
+  }
+
+ private:
+  static constexpr std::size_t trailer = detail::block_trailer_size;
+
+  std::span<std::byte> room(std::size_t size) {
+    if (buffer_.size() < size) buffer_.resize(size);
+    return {buffer_.data(), size};
+  }
+
+  Context context_ = fast_context();
+  std::string path_;
+  MappedSource mapped_;
+  Extent index_;
+  ByteVector buffer_;
+};
+
+}  // namespace tarn::bench
