@@ -15,8 +15,7 @@ namespace detail {
 class BinaryFieldsWriter {
  public:
   void add_null() {
-    const std::size_t bit = null_bits_start_ + next_;
-    bytes_[bit / 8] |= std::byte{1} << (bit % 8);
+    mark_null();
     next_slot();
   }
 
@@ -43,7 +42,7 @@ class BinaryFieldsWriter {
 
   /// A value of the scalar `type`. Nothing stands for NULL.
   void add_datum(std::optional<Datum> value, const DataType& type) {
-    if (!value) return add_null();
+    if (!value) return add_null_of(type);
     TARN_ASSERT(type.is_scalar() && slot_width(type) <= slot_width_);
     if (type.holds_bytes()) return add_text(value->bytes);
     if (type.kind() == TypeKind::float32) return add_number<float>(value->to_float());
@@ -80,6 +79,23 @@ class BinaryFieldsWriter {
 
  private:
   static std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
+
+  void mark_null() {
+    TARN_ASSERT(next_ < size_);
+    const std::size_t bit = null_bits_start_ + next_;
+    bytes_[bit / 8] |= std::byte{1} << (bit % 8);
+  }
+
+  /// In a row, Java keeps room for a wide value even when it is null. Partitions are compared by
+  /// their bytes, so the difference would matter.
+  void add_null_of(const DataType& type) {
+    const std::size_t room = is_wide_decimal(type)     ? max_big_integer_size
+                             : is_wide_timestamp(type) ? 8
+                                                       : 0;
+    if (room == 0 || null_bits_start_ != row_null_bits_start) return add_null();
+    mark_null();
+    add_variable({}, room, 0);
+  }
 
   std::byte* next_slot() {
     TARN_ASSERT(next_ < size_);
