@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/rows/container_list.hpp>
+#include <tarn/rows/open_containers.hpp>
 #include <tarn/rows/match.hpp>
 
 namespace tarn::inline v1 {
@@ -36,7 +36,7 @@ class RowSelection {
     if (row_count == 0) return out;
     if (!rows.empty() && rows.max() >= row_count) rows = rows.within({0, row_count - 1});
     if (!rows.empty()) {
-      out.listed_ = std::make_shared<const detail::ContainerList>(std::move(rows), context);
+      out.listed_ = std::make_shared<const detail::OpenContainers>(std::move(rows), context);
     }
     return out;
   }
@@ -180,7 +180,7 @@ class RowSelection {
   // Whichever side was given is kept, so a few deletions in a huge file stay small.
   std::uint64_t row_count_ = 0;
   Polarity listed_polarity_ = Polarity::selected;
-  std::shared_ptr<const detail::ContainerList> listed_;  // null when no row is listed
+  std::shared_ptr<const detail::OpenContainers> listed_;  // null when no row is listed
 };
 
 }  // namespace tarn::inline v1

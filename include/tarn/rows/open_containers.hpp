@@ -14,9 +14,9 @@
 namespace tarn::inline v1::detail {
 
 /// A row set with its containers laid open, so that a batch's bits can be copied out in bulk.
-class ContainerList {
+class OpenContainers {
  public:
-  ContainerList(RowSet rows, const Context& context)
+  OpenContainers(RowSet rows, const Context& context)
       : rows_(std::move(rows)), kernels_(&mask_kernels_of(context)), entries_(context.memory) {
     storage_.reserve(rows_.buckets().size());
     for (const Bucket& bucket : rows_.buckets()) {
