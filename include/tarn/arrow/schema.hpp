@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +11,7 @@
 
 #include <tarn/arrow/format.hpp>
 #include <tarn/arrow/owner.hpp>
-#include <tarn/core/byte_writer.hpp>
+#include <tarn/arrow/schema_node.hpp>
 #include <tarn/core/context.hpp>
 
 namespace tarn::inline v1 {
@@ -20,23 +19,10 @@ namespace detail {
 
 inline constexpr std::string_view arrow_field_id_key = "PARQUET:field_id";
 
-// Arrow metadata:  i32 pairs, each { i32 size | key | i32 size | value }, in the machine's order
 inline std::optional<std::int32_t> arrow_field_id(const ArrowSchema& schema) {
-  const char* at = schema.metadata;
-  if (!at) return std::nullopt;
-  const auto number = [&] {
-    at += 4;
-    return std::max(0, load_le<std::int32_t>(reinterpret_cast<const std::byte*>(at - 4)));
-  };
-  const auto text = [&] {
-    const auto size = static_cast<std::size_t>(number());
-    return std::string_view(std::exchange(at, at + size), size);
-  };
-  for (std::int32_t pairs = number(); pairs > 0; --pairs) {
-    const std::string_view key = text();
-    std::string_view value = text();
-    if (key != arrow_field_id_key && key != "paimon.id") continue;
-    if (const std::int32_t id = take_format_number(value); id >= 0 && value.empty()) return id;
+  for (const std::string_view key : {arrow_field_id_key, std::string_view("paimon.id")}) {
+    std::string_view text = find_arrow_metadata(schema, key).value_or("");
+    if (const std::int32_t id = take_format_number(text); id >= 0 && text.empty()) return id;
   }
   return std::nullopt;
 }
@@ -127,42 +113,14 @@ inline std::vector<Field> arrow_children_of(const DataType& type) {
 
 /// Only the fields of a row have ids, and the entries of an Arrow map are no Paimon row.
 inline ArrowOwner<ArrowSchema> export_field(const Field& field, bool with_id, bool is_entries) {
-  struct Storage {
-    std::string format;
-    std::string name;
-    ByteWriter metadata;
-    std::vector<ArrowOwner<ArrowSchema>> children;
-    std::vector<ArrowSchema*> pointers;
-  };
-  auto storage = std::make_unique<Storage>();
-  storage->format = arrow_format_of(field.type);
-  storage->name = field.name;
-  if (with_id) {
-    storage->metadata.le<std::int32_t>(1);
-    for (const std::string& text : {std::string(arrow_field_id_key), concat(field.id)}) {
-      storage->metadata.le<std::int32_t>(static_cast<std::int32_t>(text.size()));
-      storage->metadata.append(as_bytes(text));
-    }
-  }
+  ArrowSchemaParts parts{arrow_format_of(field.type), field.name,
+                         field.type.nullable() ? ARROW_FLAG_NULLABLE : 0};
+  if (with_id) parts.metadata.emplace_back(arrow_field_id_key, concat(field.id));
   const bool child_ids = field.type.kind() == TypeKind::row && !is_entries;
   for (const Field& child : arrow_children_of(field.type)) {
-    storage->children.push_back(export_field(child, child_ids, storage->format == "+m"));
+    parts.children.push_back(export_field(child, child_ids, parts.format == "+m"));
   }
-  for (auto& child : storage->children) storage->pointers.push_back(&*child);
-
-  ArrowOwner<ArrowSchema> out;
-  out->format = storage->format.c_str();
-  out->name = storage->name.c_str();
-  out->metadata = reinterpret_cast<const char*>(storage->metadata.data());
-  out->flags = field.type.nullable() ? ARROW_FLAG_NULLABLE : 0;
-  out->n_children = static_cast<std::int64_t>(storage->pointers.size());
-  out->children = storage->pointers.data();
-  out->private_data = storage.release();
-  out->release = [](ArrowSchema* self) {
-    delete static_cast<Storage*>(self->private_data);
-    self->release = nullptr;
-  };
-  return out;
+  return make_arrow_schema(std::move(parts));
 }
 
 }  // namespace detail

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <utility>
 #include <vector>
@@ -120,15 +119,16 @@ class SliceSelector {
     for (std::size_t i = 0; i < count; ++i) {
       bits[i] = bits_of(slices_[i]->find(present.key), room(i), words);
     }
+    const bool full = present.cardinality == container_bits;
     const SliceBatch batch{bits.data(), static_cast<unsigned>(count),
-                           bits_of(&present, room(count), words), words};
-    std::memset(matches, 0, container_bytes);
+                           full ? nullptr : bits_of(&present, room(count), words), words};
+    std::fill(matches + words, matches + container_words, 0);
     if (const std::span ranges(from, to); ranges.size() > most_passes) {
       look_up(batch, least, matches);
     } else {
       for (const NumberRange& range : ranges) {
         kernels_.select_range(batch, std::max(range.first, least) - least,
-                              std::min(range.last, most) - least, matches);
+                              std::min(range.last, most) - least, &range != ranges.data(), matches);
       }
     }
     out_.add_bits(present.key, matches);
@@ -145,7 +145,9 @@ class SliceSelector {
       }
     }
     for (std::size_t word = 0; word < batch.words; ++word) {
-      const auto present = load_le<std::uint64_t>(batch.present + 8 * word);
+      const auto present =
+          batch.present ? load_le<std::uint64_t>(batch.present + 8 * word) : UINT64_MAX;
+      matches[word] = 0;
       if (present == 0) continue;
       std::uint64_t numbers[64]{};
       for (unsigned i = 0; i < batch.count; ++i) {

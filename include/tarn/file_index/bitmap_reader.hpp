@@ -37,7 +37,8 @@ class BitmapReader final : public KeyedReader {
       null_posting_ = posting.data();
     }
     if (version_ == 2) {
-      return payload().parse_from(in.offset(), 0, "the bitmap index", directory_,
+      return payload().parse_from(in.offset(), guess_block_list_size(in), "the bitmap index",
+                                  directory_,
                                   [&](ByteReader& rest) { return read_block_list(rest); });
     }
     const std::uint64_t guess = key_count * (layout().width() == 0 ? 32 : layout().width() + 4);
@@ -57,6 +58,13 @@ class BitmapReader final : public KeyedReader {
 
   /// Above every key, and below the open end of a range even after it is rescaled.
   static constexpr Datum above_all{Int128{1} << 64};
+
+  /// As if every key were as long as the first.
+  std::uint64_t guess_block_list_size(ByteReader in) const {
+    const auto count = read_size(in);
+    const auto first = layout().read(in);
+    return count && first ? *count * (layout().size_of(*first) + 4) + 8 : 0;
+  }
 
   Status read_block_list(ByteReader& in) {
     TARN_TRY(const std::size_t count, in.count_be(layout().size_of({}) + 4));

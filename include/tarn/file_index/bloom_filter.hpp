@@ -25,13 +25,17 @@ inline std::uint64_t hash_number(std::int64_t number) {
 }
 
 struct BloomShape {
-  std::uint32_t bits = 0;
+  std::uint32_t bits = 1;
   std::uint32_t probes = 0;
+  /// 2^64 / `bits`, rounded up. Two multiplications by it give a remainder (Lemire, Kaser and
+  /// Kurz).
+  std::uint64_t inverse = UINT64_MAX / bits + 1;
 
   /// `probe` counts from 1.
   std::uint32_t bit_of(std::uint64_t hash, std::uint32_t probe) const {
     const std::uint32_t mixed = low_of(hash) + probe * high_of(hash);
-    return (mixed > INT32_MAX ? ~mixed : mixed) % bits;
+    const std::uint64_t fraction = inverse * (mixed ^ (0 - (mixed >> 31)));
+    return static_cast<std::uint32_t>(UInt128{fraction} * bits >> 64);
   }
 
   /// `byte_at(i)` gives byte `i` of the bits.
@@ -50,12 +54,11 @@ class BloomFilterReader final : public KeyedReader {
 
   Status open() override {
     ByteReader in(payload().head(), "the Bloom filter");
-    TARN_TRY(shape_.probes, read_size(in));
-    if (shape_.probes == 0 || shape_.probes > most_probes)
-      return in.fault(shape_.probes, " probes");
+    TARN_TRY(const std::uint32_t probes, read_size(in));
+    if (probes == 0 || probes > most_probes) return in.fault(probes, " probes");
     const std::uint64_t bits = 8 * (payload().size() - 4);
     if (bits == 0 || bits > INT32_MAX) return in.fault(bits, " bits");
-    shape_.bits = static_cast<std::uint32_t>(bits);
+    shape_ = {static_cast<std::uint32_t>(bits), probes};
     return {};
   }
 
@@ -68,57 +71,55 @@ class BloomFilterReader final : public KeyedReader {
   static constexpr std::uint64_t bytes_per_read = 16384;
 
   Result<Match> query_keys(const ColumnFilter& filter) const override {
-    const auto keys = count_keys(filter);
-    if (!keys) return Match::unknown();
-    if (*keys == 0) return Match::exact({});
-    TARN_TRY(const bool found, may_contain(filter, *keys));
+    bool found = true;
+    if (const Buffer* bits = bits_.peek()) {
+      found = probe(filter, *bits);
+    } else {
+      TARN_TRY(found, read_and_probe(filter));
+    }
     return found ? Match::unknown() : Match::exact({});
   }
 
-  /// Nothing if the filter's keys cannot be listed.
-  std::optional<std::uint64_t> count_keys(const ColumnFilter& filter) const {
-    if (filter.matches_null()) return std::nullopt;
-    const auto ranges = filter.ranges().list();
-    Int128 count = 0;
-    for (const KeyRange& range : ranges) {
-      if (layout().width() == 0 && !range.is_point(layout().type())) return std::nullopt;
-      count += layout().width() == 0 ? 1 : std::max<Int128>(0, end_of(range) - start_of(range));
-    }
-    if (count > ranges.size() + most_numbers) return std::nullopt;
-    return static_cast<std::uint64_t>(count);
-  }
-
-  Int128 start_of(const KeyRange& range) const {
-    return std::max<Int128>(range.from.number, layout().min());
-  }
-  Int128 end_of(const KeyRange& range) const {
-    return std::min(range.to.number, Int128{layout().max()} + 1);
-  }
-
+  /// Whether `test` holds for the hash of any of the filter's keys. True if they cannot be listed.
   bool any_hash(const ColumnFilter& filter, const auto& test) const {
+    if (filter.matches_null()) return true;
+    Int128 spare = most_numbers;
     for (const KeyRange& range : filter.ranges().list()) {
       if (layout().width() == 0) {
-        if (test(xxhash64(range.from.bytes))) return true;
+        if (!range.is_point(layout().type()) || test(xxhash64(range.from.bytes))) return true;
         continue;
       }
-      for (Int128 key = start_of(range), end = end_of(range); key < end; ++key) {
-        if (test(hash_number(layout().to_stored(static_cast<std::int64_t>(key))))) return true;
+      const Int128 first = std::max<Int128>(range.from.number, layout().min());
+      const Int128 last = std::min<Int128>(range.to.number - 1, layout().max());
+      if (first > last) continue;
+      if (spare -= last - first; spare < 0) return true;
+      for (auto key = static_cast<std::int64_t>(first);; ++key) {
+        if (test(hash_number(layout().to_stored(key)))) return true;
+        if (key == static_cast<std::int64_t>(last)) break;
       }
     }
     return false;
   }
 
+  bool probe(const ColumnFilter& filter, const Buffer& bits) const {
+    return any_hash(filter, [&](std::uint64_t hash) {
+      return shape_.may_contain(hash, [&](std::uint32_t i) { return bits.bytes[i]; });
+    });
+  }
+
   /// Reads single bytes until they have cost as much as the whole filter, and then keeps that.
-  Result<bool> may_contain(const ColumnFilter& filter, std::uint64_t keys) const {
-    const std::uint64_t cost = keys * shape_.probes * bytes_per_read;
-    if (!bits_.peek() &&
-        spent_.fetch_add(cost, std::memory_order_relaxed) + cost < shape_.bits / 8) {
+  [[gnu::noinline]] Result<bool> read_and_probe(const ColumnFilter& filter) const {
+    std::uint64_t cost = 0;
+    const auto charge = [&](std::uint64_t) {
+      cost += shape_.probes * bytes_per_read;
+      return false;
+    };
+    if (any_hash(filter, charge)) return true;
+    if (spent_.fetch_add(cost, std::memory_order_relaxed) + cost < shape_.bits / 8) {
       return probe_source(filter);
     }
-    TARN_TRY(const Buffer* bits, bits_.get([&] { return payload().read({4, shape_.bits / 8}); }));
-    return any_hash(filter, [&](std::uint64_t hash) {
-      return shape_.may_contain(hash, [&](std::uint32_t i) { return bits->bytes[i]; });
-    });
+    TARN_TRY(Buffer bits, payload().read({4, shape_.bits / 8}));
+    return probe(filter, *bits_.set(std::move(bits)));
   }
 
   Result<bool> probe_source(const ColumnFilter& filter) const {

@@ -144,11 +144,13 @@ class ContainerReader {
     return state_->row_count ? Match::exact(RowSet::first_n(*state_->row_count)) : Match::unknown();
   }
 
+  /// It has one `return`, so that the answer is never moved: a Bloom probe costs less than that.
   template <class Question>
   Result<Match> use(const Index& index, const Question& question) const {
     const auto reader = index.reader.get([&] { return open_reader(index); });
-    if (reader && !**reader) return Match::unknown();
-    Result<Match> match = reader ? question(***reader) : reader.error();
+    Result<Match> match = !reader    ? Result<Match>(reader.error())
+                          : **reader ? question(***reader)
+                                     : Result<Match>(Match::unknown());
     if (!match) [[unlikely]]
       match = settle(match.error(), *index.entry);
     return match;

@@ -73,7 +73,7 @@ class DataFileIndexWriter {
     return attempt([&]() -> Status {
       TARN_TRY(IndexedColumn * column, find_scalar(name));
       if (!holds<T>(column->type) || (!nulls.empty() && nulls.size() != values.size())) {
-        return detail::invalid("the values or nulls given for ", quote(name), " do not suit a ",
+        return detail::invalid("the values or nulls given for ", quote(name), " do not suit ",
                                column->type.to_string());
       }
       return feed_rows(*column, values.size(), [&](std::size_t row, std::optional<Datum>& out) {

@@ -108,15 +108,19 @@ class KeyBlocks {
   /// The keys that match. Unless keys must be tested, it reads only the blocks where ranges end.
   Result<KeySpans> find(const ColumnFilter& filter) const {
     Wanted wanted;
+    boost::container::small_vector<KeyPlace, 4> near;
     for (const KeyRange& range : filter.ranges().list()) {
       for (const Key* bound : {&range.from, &range.to}) {
-        if (const KeyPlace near = approach(*bound); near.index != 0) want(near.block, wanted);
+        near.push_back(approach(*bound, near.empty() ? end().block : near.back().block));
+        if (near.back().index != 0) want(near.back().block, wanted);
       }
     }
     TARN_CHECK(load(wanted));
     KeySpans spans;
+    auto next = near.begin();
     for (const KeyRange& range : filter.ranges().list()) {
-      append(spans, {lower_bound(range.from), lower_bound(range.to)});
+      const KeyPlace from = lower_bound(range.from, *next++, {});
+      append(spans, {from, lower_bound(range.to, *next++, from)});
     }
     if (!filter.tests_keys()) return spans;
     KeySpans passed;
@@ -213,8 +217,12 @@ class KeyBlocks {
 
   /// The lower bound of `key` if the first keys settle it. Otherwise index 1 of the block to
   /// search.
-  KeyPlace approach(Datum key) const {
+  KeyPlace approach(Datum key, std::uint32_t likely_block) const {
     if (key > last_) return end();
+    if (likely_block + 1 < handles_.size() && handles_[likely_block].first < key &&
+        key < handles_[likely_block + 1].first) {
+      return {likely_block, 1};
+    }
     const auto next = std::partition_point(handles_.begin(), handles_.end(),
                                            [&](const Handle& block) { return block.first < key; });
     const auto block = static_cast<std::uint32_t>(next - handles_.begin());
@@ -222,10 +230,15 @@ class KeyBlocks {
     return {block - 1, 1};
   }
 
-  KeyPlace lower_bound(Datum key) const {
-    KeyPlace low = approach(key);
+  /// `low` is what `approach` gave. The result is not before `start`, and often the place after it.
+  KeyPlace lower_bound(Datum key, KeyPlace low, KeyPlace start) const {
     if (low.index == 0) return low;
-    for (auto high = static_cast<std::uint32_t>(size_of(low.block)); low.index < high;) {
+    auto high = static_cast<std::uint32_t>(size_of(low.block));
+    if (start.block == low.block && start.index != 0) {
+      low = start;
+      if (low.index + 1 < high && key_at({low.block, low.index + 1}) >= key) high = low.index + 1;
+    }
+    while (low.index < high) {
       const std::uint32_t middle = low.index + (high - low.index) / 2;
       if (key_at({low.block, middle}) < key) {
         low.index = middle + 1;

@@ -48,7 +48,8 @@ class KeyLayout {
     return key == number && key >= min_ && key <= max_ && (width_ == 0 || value.bytes.empty());
   }
   [[gnu::cold]] Error refuse(Datum value) const {
-    if (!Domain(type_).contains(value)) return invalid("a value is not a ", type_.to_string());
+    if (!Domain(type_).contains(value))
+      return invalid("a value is not of the type ", type_.to_string());
     return invalid("the value ", format_datum(value, type_), " does not fit the index's 64 bits");
   }
 

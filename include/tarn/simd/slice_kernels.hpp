@@ -21,22 +21,26 @@ inline constexpr std::size_t slice_tile_words = 32;
 struct SliceBatch {
   const std::byte* const* slices;
   unsigned count;            ///< Of slices: below 64.
-  const std::byte* present;  ///< The rows that have a value.
+  const std::byte* present;  ///< The rows that have a value. Null for all.
   std::size_t words;         ///< A multiple of `slice_tile_words`.
 };
 
 template <class Arch>
 struct BitSliceKernels {
-  /// Sets the bits in `out` of the rows whose values lie from `first` to `last`.
+  /// Finds the rows whose values lie from `first` to `last`. Their bits replace those of `out` or,
+  /// with `unite`, join them.
   ///
   /// A tile of rows stays in registers while the slices pass over it, the highest first. Each slice
-  /// settles about half of the rows that still equal the bound, so a tile seldom needs more than a
-  /// dozen, however wide the values are.
-  static void select_range(const SliceBatch& batch, std::uint64_t first, std::uint64_t last,
-                           std::uint64_t* out) {
+  /// settles about half of the rows that still equal the bound, so a tile seldom needs more than
+  /// 14, however wide the values are.
+  [[gnu::flatten]] static void select_range(const SliceBatch& given, std::uint64_t first,
+                                            std::uint64_t last, bool unite, std::uint64_t* out) {
+    const SliceBatch batch = given;  // the stores below could alias it
     for (std::size_t word = 0; word < batch.words; word += width * U64::size) {
       Lanes keep[width];
-      each([&](std::size_t k) { keep[k] = load(batch.present + 8 * word, k); });
+      each([&](std::size_t k) {
+        keep[k] = batch.present ? load(batch.present + 8 * word, k) : Lanes(UINT32_MAX);
+      });
       if (first == last) {
         keep_equal(batch, 8 * word, first, keep);
       } else {
@@ -44,7 +48,7 @@ struct BitSliceKernels {
         keep_within<true>(batch, 8 * word, ~last, keep);
       }
       each([&](std::size_t k) {
-        keep[k] |= load(reinterpret_cast<const std::byte*>(out + word), k);
+        if (unite) keep[k] |= load(reinterpret_cast<const std::byte*>(out + word), k);
         std::memcpy(out + word + k * U64::size, &keep[k].data, sizeof keep[k].data);
       });
     }
@@ -65,8 +69,10 @@ struct BitSliceKernels {
   using U64 = xsimd::batch<std::uint64_t, Arch>;
   using Lanes = xsimd::batch<std::uint32_t, Arch>;  // SSE2 cannot compare wider ones
   static constexpr std::size_t width = 4;           // registers in a tile
-  /// Slices to apply before it is worth asking whether a tile is settled.
-  static constexpr unsigned unchecked = 8;
+  /// Slices to apply before asking whether a tile is settled, and then between one time and the
+  /// next. Asking sooner gets an answer that the processor cannot predict, which costs more.
+  static constexpr unsigned first_round = std::bit_width(64 * width * U64::size) + 3;
+  static constexpr unsigned later_round = 3;
   static_assert(slice_tile_words % (width * U64::size) == 0);
 
   [[gnu::always_inline]] static void each(auto step) {
@@ -76,41 +82,49 @@ struct BitSliceKernels {
   [[gnu::always_inline]] static Lanes load(const std::byte* tile, std::size_t k) {
     return load_batch<Lanes>(tile + 8 * k * U64::size);
   }
-  [[gnu::always_inline]] static bool none(const Lanes* tile) {
-    return xsimd::all((tile[0] | tile[1] | tile[2] | tile[3]) == Lanes(0));
+  /// Calls `apply(i)` for the slices from the highest down to `lowest`, until `unsettled(k)` is
+  /// zero in every register.
+  [[gnu::always_inline]] static void descend(unsigned count, unsigned lowest, auto apply,
+                                             auto unsettled) {
+    for (unsigned i = count, round = first_round; i > lowest; round = later_round) {
+      for (const unsigned stop = i - lowest > round ? i - round : lowest; i > stop;) apply(--i);
+      Lanes left(0);
+      each([&](std::size_t k) { left |= unsettled(k); });
+      if (i == lowest || xsimd::all(left == Lanes(0))) return;
+    }
   }
 
   [[gnu::always_inline]] static void keep_equal(const SliceBatch& batch, std::size_t offset,
                                                 std::uint64_t value, Lanes* keep) {
-    for (unsigned i = batch.count; i-- > 0;) {
+    const auto apply = [&](unsigned i) {
       const std::byte* tile = batch.slices[i] + offset;
       const Lanes flip(static_cast<std::uint32_t>((value >> i & 1) - 1));
       each([&](std::size_t k) { keep[k] &= load(tile, k) ^ flip; });
-      if (batch.count - i > unchecked && none(keep)) return;
-    }
+    };
+    descend(batch.count, 0, apply, [&](std::size_t k) { return keep[k]; });
   }
 
   /// Drops the rows whose values are below `bound`; or, if `inverted`, those whose complements are.
   template <bool inverted>
   [[gnu::always_inline]] static void keep_within(const SliceBatch& batch, std::size_t offset,
                                                  std::uint64_t bound, Lanes* keep) {
-    Lanes tied[width];
-    each([&](std::size_t k) { tied[k] = keep[k]; });
-    // Nothing is below the zeros that end a bound.
-    const auto lowest = static_cast<unsigned>(std::countr_zero(bound));
-    for (unsigned i = batch.count; i-- > lowest;) {
+    // A row leaves `keep` when it lacks a bit of the bound, but by then it may be known to be
+    // above.
+    Lanes above[width];
+    each([&](std::size_t k) { above[k] = Lanes(0); });
+    const auto apply = [&](unsigned i) {
       const std::byte* tile = batch.slices[i] + offset;
+      const auto bits = [&](std::size_t k) { return inverted ? ~load(tile, k) : load(tile, k); };
       if ((bound >> i & 1) != 0) {
-        each([&](std::size_t k) {
-          const Lanes below = tied[k] & (inverted ? load(tile, k) : ~load(tile, k));
-          keep[k] ^= below;
-          tied[k] ^= below;
-        });
+        each([&](std::size_t k) { keep[k] &= bits(k); });
       } else {
-        each([&](std::size_t k) { tied[k] &= inverted ? load(tile, k) : ~load(tile, k); });
+        each([&](std::size_t k) { above[k] |= keep[k] & bits(k); });
       }
-      if (batch.count - i > unchecked && none(tied)) return;
-    }
+    };
+    // Nothing is below the zeros that end a bound.
+    descend(batch.count, static_cast<unsigned>(std::countr_zero(bound)), apply,
+            [&](std::size_t k) { return keep[k] & ~above[k]; });
+    each([&](std::size_t k) { keep[k] |= above[k]; });
   }
 
   /// In each square of side 2 x `side` on the grid, swaps the two corners off its diagonal.
@@ -139,7 +153,7 @@ struct BitSliceKernels {
 
 /// The kernels of the indexes that store a bitmap for each bit of a value.
 struct SliceKernels {
-  void (*select_range)(const SliceBatch&, std::uint64_t, std::uint64_t, std::uint64_t*);
+  void (*select_range)(const SliceBatch&, std::uint64_t, std::uint64_t, bool, std::uint64_t*);
   void (*transpose)(std::uint64_t*);
 };
 
