@@ -85,11 +85,7 @@ class BTreePlan {
     for (std::size_t first = 0; next_step_ < steps_.size() && steps_[next_step_].block == i;
          ++next_step_) {
       const Step& step = steps_[next_step_];
-      // A small index block has too few keys to expose a wrong key type.
-      if ((step.from || step.to || step.key) && !std::exchange(searched, true) &&
-          index_.count < order_samples) {
-        TARN_CHECK(codec_.check_order(block, order_samples));
-      }
+      searched = searched || step.from || step.to || step.key;
       if (step.key) {
         TARN_TRY(first, codec_.lower_bound(block, *step.key, first));
         TARN_CHECK(add_if_equal(block, first, *step.key, rows));
@@ -111,8 +107,6 @@ class BTreePlan {
       rows.expect((rows.ids_so_far() - ids_before) * std::exchange(whole_blocks_, 0));
     return {};
   }
-
-  static constexpr std::size_t order_samples = 16;
 
  private:
   /// One key, or one range's part of a block. A null bound lies outside the block.

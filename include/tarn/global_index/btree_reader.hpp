@@ -141,7 +141,20 @@ class BTreeReader {
     TARN_TRY(index_bytes_, file_.load(footer_.index_block, Framing::block, context_));
     TARN_TRY(index_, detail::Block::parse(index_bytes_.bytes, footer_.index_block.offset));
     TARN_CHECK(check_parts_adjoin());
-    return codec_.check_order(index_, detail::BTreePlan::order_samples);
+    return check_key_type();
+  }
+
+  /// A sample of keys exposes most wrong types. A small index block has too few, so the last data
+  /// block adds to them, if the tail holds it.
+  Status check_key_type() const {
+    constexpr std::size_t samples = 16;
+    TARN_CHECK(codec_.check_order(index_, samples));
+    if (index_.count == 0 || index_.count >= samples) return {};
+    TARN_TRY(const Extent last, detail::block_handle(index_, index_.count - 1));
+    if (!file_.in_tail(last)) return {};
+    return with_block(index_.count - 1, context_, [&](const detail::Block& block) {
+      return codec_.check_order(block, samples);
+    });
   }
 
   /// The footer has no checksum. Since writers leave no gaps, this catches damage to its handles.
