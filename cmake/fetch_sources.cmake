@@ -2,6 +2,7 @@
 # build; FETCHCONTENT_SOURCE_DIR_<NAME> points any of them at a local copy.
 
 include(FetchContent)
+set(tarn_fetches_sources ON)
 
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # the plain variables below override the packages' options
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

@@ -65,8 +65,7 @@ class FileSink final : public OutputFile {
     }
     if (!replace) ::unlink(hidden);
     owns_hidden_file_ = false;
-    TARN_TRY(const auto folder, detail::Descriptor::open(detail::parent_folder(path_), O_RDONLY));
-    return folder.sync();
+    return detail::sync_folder_of(path_);
   }
 
  private:

@@ -30,7 +30,9 @@ class LocalFileSystem final : public FileSystem {
     TARN_CHECK(detail::check_path(path));
     const std::string local = local_path(path);
     for (auto end = local.find('/', 1); end != std::string::npos; end = local.find('/', end + 1)) {
-      ::mkdir(local.substr(0, end).c_str(), 0777);  // a failure that matters shows up below
+      const std::string folder = local.substr(0, end);
+      // A failure that matters shows up below.
+      if (::mkdir(folder.c_str(), 0777) == 0) TARN_CHECK(detail::sync_folder_of(folder));
     }
     TARN_TRY(auto file, FileSink::create(local, if_exists));
     return std::make_unique<FileSink>(std::move(file));

@@ -112,4 +112,10 @@ class Descriptor {
   std::string path_;
 };
 
+/// Makes the name `path` durable.
+inline Status sync_folder_of(std::string_view path) {
+  TARN_TRY(const auto folder, Descriptor::open(parent_folder(path), O_RDONLY));
+  return folder.sync();
+}
+
 }  // namespace tarn::inline v1::detail

@@ -27,7 +27,9 @@ class RowSet {
   }
 
   RowSet(const RowSet& other) { *this |= other; }
-  RowSet(RowSet&& other) noexcept : buckets_(std::move(other.buckets_)) { other.buckets_.clear(); }
+  RowSet(RowSet&& other) noexcept {
+    if (!other.empty()) *this = std::move(other);
+  }
   RowSet& operator=(const RowSet& other) { return *this = RowSet(other); }
   RowSet& operator=(RowSet&& other) noexcept {
     if (this == &other) return *this;

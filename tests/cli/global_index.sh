@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Runs the tarn program on global indexes as a user would. Usage: global_index.sh TARN GOLDENS
+set -u
+tarn=$1
+orders=$2/btree/orders
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch" || exit 1
+failures=0
+
+fault() {
+  echo "line ${BASH_LINENO[1]}: $*"
+  failures=$((failures + 1))
+}
+
+# says TEXT ARGUMENT...: tarn succeeds, and its output holds TEXT.
+says() {
+  local output
+  output=$("$tarn" "${@:2}" 2>&1) && [[ $output == *"$1"* ]] || fault "no '$1' in: $output"
+}
+
+# refuses STATUS TEXT ARGUMENT...: tarn exits with STATUS and one line of error that holds TEXT.
+refuses() {
+  local output status
+  output=$("$tarn" "${@:3}" 2>&1 >/dev/null)
+  status=$?
+  [[ $status == "$1" && $output == *"$2"* && $output != *$'\n'* ]] || fault "exit $status: $output"
+}
+
+same() { cmp -s "$1" "$2" || fault "$1 differs from $2"; }
+
+price=(--schema 'price DECIMAL(10, 2)')
+says '"row_count":1000' inspect "$orders/index.bin" --format json
+says 'first_key: ' inspect "$orders/index.bin" "${price[@]}"
+
+build=(build --index btree --schema 'k INT' --rows rows.jsonl --output k.index)
+query=(query k.index --schema 'k INT')
+printf '{"k":3}\n{"k":null}\n{"k":1}\n{}\n{"k":2,"other":[1]}\n' >rows.jsonl
+says 'meta_hex: 04000000010000000400000003000000010100' "${build[@]}"
+says '{"match":"exact","count":3,"ranges":[[1,3]]}' "${query[@]}" --where 'k < 1.5 OR k IS NULL' --format json
+says '{"match":"exact","count":2}' "${query[@]}" --where 'k <> 2' --count --format json
+says $'match: exact\ncount: 1\nranges: [[4,4]]' "${query[@]}" --where 'k = 2'
+cp k.index clean.index
+
+# The same rows as Windows and other programs save them.
+printf '\xef\xbb\xbf{"k":3.0}\r\n\r\n {"k":null}\r\n{"k":"1"}\r\n{}\r\n{"k":2e0}' >rows.jsonl
+says 'row_count: 5' "${build[@]}"
+same k.index clean.index
+
+# A failed build names the line, and leaves the earlier file as it was.
+bad_row() {
+  printf '{"k":1}\n%s\n' "$1" >rows.jsonl
+  refuses 1 "rows.jsonl: line 2: $2" "${build[@]}"
+}
+bad_row '{"k":1.5}' "column 'k': '1.5' is not a value of INT"
+bad_row '{"k":2147483648}' "column 'k': '2147483648' is not"
+bad_row '{"k":"a\nb"}' "column 'k': 'a\\x0ab' is not"
+bad_row '{"k":1,}' 'not JSON'
+bad_row '{"k":1,"k":2}' "'k' appears twice"
+bad_row '[1]' 'a row must be a JSON object'
+printf '{"K":1}\n' >rows.jsonl
+refuses 1 "no row has the column 'k'" "${build[@]}"
+printf '\xff\xfe{\0}\0' >rows.jsonl
+refuses 1 'UTF-16' "${build[@]}"
+same k.index clean.index
+[[ $(ls -A) == $'clean.index\nk.index\nrows.jsonl' ]] || fault "stray files: $(ls -A)"
+
+seq 5000 -1 1 | sed 's/.*/{"k":&}/' >rows.jsonl
+TMPDIR=$scratch says 'row_count: 5000' "${build[@]}" --option sort-spill-buffer-size=20kb
+says 'ranges: [[4990,4999]]' "${query[@]}" --where 'k <= 10'
+
+refuses 2 'btree-index.block-size' "${build[@]}" --option btree-index.block-size=big
+refuses 2 'KEY=VALUE' "${build[@]}" --option zstd
+refuses 2 'would replace --rows' build --index btree --schema 'k INT' --rows rows.jsonl --output ./rows.jsonl
+refuses 2 "no column 'x'" "${query[@]}" --where 'x = 1'
+refuses 2 '--where is required' "${query[@]}"
+refuses 2 'one column' query k.index --schema 'k INT, j INT' --where 'k = 1'
+refuses 1 'k.index: a key of 4 bytes' query k.index --schema 'k BIGINT' --where 'k = 1'
+refuses 1 "cannot open 'missing'" inspect missing
+head -c 100 clean.index | head -c -3 >cut.index
+refuses 1 'cut.index: ' query cut.index --schema 'k INT' --where 'k = 1'
+printf 'X' | dd of=k.index bs=1 seek=40 conv=notrunc 2>/dev/null
+refuses 1 'checksum' inspect k.index
+
+exit $((failures != 0))
