@@ -36,12 +36,12 @@ struct FloatKernels {
   static void distances(const float* query, const std::byte* vectors, std::size_t count,
                         std::size_t dimension, float* out) {
     const std::size_t stride = dimension * sizeof(float);
-    // Four far-apart streams keep more cache misses in flight than one does.
-    const std::size_t quarter = count / 4;
-    for (std::size_t i = 0; i < quarter; ++i) {
-      measure<Euclidean, 4>(query, vectors + i * stride, quarter, dimension, out + i);
+    // Memory sets the pace, and far-apart streams keep more cache misses in flight than one does.
+    const std::size_t share = count / streams;
+    for (std::size_t i = 0; i < share; ++i) {
+      measure<Euclidean, streams>(query, vectors + i * stride, share, dimension, out + i);
     }
-    for (std::size_t i = 4 * quarter; i < count; ++i) {
+    for (std::size_t i = streams * share; i < count; ++i) {
       measure<Euclidean, 1>(query, vectors + i * stride, 0, dimension, out + i);
     }
   }
@@ -87,6 +87,9 @@ struct FloatKernels {
   }
 
  private:
+  static constexpr std::size_t streams = 8;
+  static constexpr std::uintptr_t prefetch_distance = 512;
+
   /// Vectors and their results are `step` places apart.
   template <bool Euclidean, std::size_t Count>
   [[gnu::always_inline]] static void measure(const float* query, const std::byte* vectors,
@@ -95,13 +98,16 @@ struct FloatKernels {
       return vectors + (vector * step * dimension + axis) * sizeof(float);
     };
     Batch sums[Count];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < Count; ++i) sums[i] = Batch(0.0F);
     const std::size_t whole = dimension - dimension % lanes;
     for (std::size_t axis = 0; axis < whole; axis += lanes) {
       const Batch ours = Batch::load_unaligned(query + axis);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (std::size_t i = 0; i < Count; ++i) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not go past the vectors' end
+        __builtin_prefetch(reinterpret_cast<const void*>(
+            reinterpret_cast<std::uintptr_t>(at(i, axis)) + prefetch_distance));
         typename Batch::register_type theirs;
         std::memcpy(&theirs, at(i, axis), sizeof theirs);
         const Batch gap = ours - Batch(theirs);
@@ -109,7 +115,7 @@ struct FloatKernels {
             Euclidean ? xsimd::fma(gap, gap, sums[i]) : xsimd::fnma(ours, Batch(theirs), sums[i]);
       }
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < Count; ++i) {
       float sum = xsimd::reduce_add(sums[i]);
       for (std::size_t axis = whole; axis < dimension; ++axis) {

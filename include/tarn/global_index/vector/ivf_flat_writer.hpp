@@ -23,10 +23,10 @@ inline std::size_t default_list_count(std::size_t vectors) {
   return std::bit_floor(std::max<std::size_t>(1, std::min(root + root / 3, vectors / 64)));
 }
 
-/// How many vectors to train on: 128 for each list are enough.
+/// How many vectors training may look at: at least one for each list.
 inline std::size_t training_size(std::size_t vectors, std::size_t lists, double ratio) {
   const auto allowed = static_cast<std::size_t>(std::ceil(static_cast<double>(vectors) * ratio));
-  return std::clamp(std::min(allowed, 128 * lists), lists, vectors);
+  return std::clamp(allowed, lists, vectors);
 }
 
 /// Writes the layout that `IvfFlatDirectory` describes, through a small buffer.

@@ -72,28 +72,31 @@ class NearestCentroids {
   std::pmr::vector<float> panels_;
 };
 
-/// Lloyd's algorithm on a sample, from k-means++ seeds. The result depends only on the vectors, the
+/// Lloyd's algorithm on samples, from k-means++ seeds. The result depends only on the vectors, the
 /// seed and the kernels' rounding: the standard fixes the engine's output, and no distribution of
 /// its own is used.
 class KMeans {
  public:
-  KMeans(const VectorStore& vectors, std::size_t sample_size, std::uint64_t seed,
+  /// It looks at no more than `pool_size` of the vectors.
+  KMeans(const VectorStore& vectors, std::size_t pool_size, std::uint64_t seed,
          const Context& context)
-      : vectors_(vectors), context_(context), random_(seed), sample_(context.memory) {
-    // Each vector is taken with the chance that is needed to fill the sample from those left.
-    for (std::size_t i = 0; sample_.size() < sample_size; ++i) {
-      if (random_() % (vectors.size() - i) >= sample_size - sample_.size()) continue;
-      sample_.push_back(static_cast<std::uint32_t>(i));
-    }
+      : vectors_(vectors),
+        context_(context),
+        random_(seed),
+        pool_(context.memory),
+        sample_(context.memory) {
+    draw(pool_size, vectors.size(),
+         [&](std::size_t i) { pool_.push_back(static_cast<std::uint32_t>(i)); });
   }
 
-  /// `count` must be from 1 to the sample's size.
+  /// `count` must be from 1 to the pool's size.
   Result<PodVector<float>> train(std::size_t count) {
+    resample(count * candidates_per_seed);
     TARN_TRY(PodVector<float> centroids, choose_seeds(count));
-    std::pmr::vector<std::uint32_t> lists(sample_.size(), context_.memory);
-    std::pmr::vector<std::uint32_t> before(context_.memory);
-    for (int round = 0; round < max_rounds && lists != before; ++round) {
-      if (round != 0) before = lists;
+    std::pmr::vector<std::uint32_t> lists(context_.memory);
+    for (const std::size_t per_centroid : rounds) {
+      resample(count * per_centroid);
+      lists.resize(sample_.size());
       TARN_CHECK(NearestCentroids({centroids.data(), centroids.size()}, dimension(), context_)
                      .find(lists, [&](std::size_t i) { return point(i); }));
       move_to_means(centroids, lists);
@@ -102,22 +105,36 @@ class KMeans {
   }
 
  private:
-  static constexpr int max_rounds = 10;
+  /// The points for each centroid in each round. Fresh samples keep the centroids from fitting one
+  /// sample's accidents, and the early rounds, which move them far, need only a few points.
+  static constexpr std::size_t rounds[] = {32, 32, 32,  32,  48,  48,  64,  64,
+                                           96, 96, 128, 192, 256, 256, 384, 384};
   /// Seeding makes a pass for each centroid, so it looks at only this many points for each.
   static constexpr std::size_t candidates_per_seed = 16;
 
   std::size_t dimension() const { return vectors_.dimension(); }
   std::span<const float> point(std::size_t i) const { return vectors_[sample_[i]]; }
 
+  /// Takes each number below `end` with the chance that is needed to reach `size` from those left.
+  void draw(std::size_t size, std::size_t end, const auto& take) {
+    for (std::size_t i = 0; size != 0 && i < end; ++i) {
+      if (random_() % (end - i) >= size) continue;
+      take(i);
+      --size;
+    }
+  }
+
+  void resample(std::size_t size) {
+    sample_.clear();
+    draw(size, pool_.size(), [&](std::size_t i) { sample_.push_back(pool_[i]); });
+  }
+
   /// Draws each seed with a chance in proportion to its squared distance from the nearest so far.
   Result<PodVector<float>> choose_seeds(std::size_t count) {
-    const std::size_t size = std::min(sample_.size(), count * candidates_per_seed);
+    const std::size_t size = sample_.size();
     PodVector<float> candidates(context_.memory);
     candidates.reserve(size * dimension());
-    // One from each stretch of the sample, so that data with a period cannot hide a cluster.
-    for (std::size_t i = 0; i < size; ++i) {
-      candidates.append(point(i * sample_.size() / size + random_() % (sample_.size() / size)));
-    }
+    for (std::size_t i = 0; i < size; ++i) candidates.append(point(i));
     std::pmr::vector<float> least(size, std::numeric_limits<float>::max(), context_.memory);
     PodVector<float> latest(size, context_.memory);
     PodVector<float> seeds(context_.memory);
@@ -154,7 +171,8 @@ class KMeans {
   const VectorStore& vectors_;
   Context context_;
   std::mt19937_64 random_;
-  PodVector<std::uint32_t> sample_;  ///< Places in `vectors_`, rising.
+  PodVector<std::uint32_t> pool_;    ///< Places in `vectors_`, rising.
+  PodVector<std::uint32_t> sample_;  ///< Those of them that this round uses.
 };
 
 }  // namespace tarn::inline v1::detail
