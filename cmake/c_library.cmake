@@ -15,7 +15,7 @@ if(tarn_missing)
   list(JOIN tarn_missing ", " tarn_missing)
   message(FATAL_ERROR "TARN_BUILD_C_LIBRARY needs these packages: ${tarn_missing}")
 endif()
-set(tarn_c_dependencies roaring::roaring tarn_zstd tarn_lz4 tarn_libdeflate tarn_snappy)
+set(tarn_c_dependencies roaring::roaring tarn_zstd tarn_lz4 tarn_libdeflate tarn_snappy ${CMAKE_DL_LIBS})
 set(tarn_c_folder ${CMAKE_CURRENT_LIST_DIR}/c_library)
 
 add_library(tarn_c_objects OBJECT ${tarn_c_folder}/tarn_c.cpp)

@@ -56,6 +56,15 @@ PIN(tarn_scanner_scan, tarn_error*, const tarn_scanner*, const tarn_plan*, tarn_
 PIN(tarn_scanner_free, void, tarn_scanner*);
 PIN(tarn_scan_get_file, tarn_error*, const tarn_scan*, size_t, tarn_file_scan*);
 PIN(tarn_scan_free, void, tarn_scan*);
+PIN(tarn_search_libraries_load, tarn_error*, const char*, const char*, tarn_search_libraries**);
+PIN(tarn_search_libraries_free, void, tarn_search_libraries*);
+PIN(tarn_search_index_open, tarn_error*, const tarn_source*, const tarn_search_libraries*,
+    const tarn_context*, tarn_search_index**);
+PIN(tarn_search_vector, tarn_error*, const tarn_search_index*, const float*, size_t,
+    const tarn_search*, tarn_hit*, size_t*);
+PIN(tarn_search_text, tarn_error*, const tarn_search_index*, const char*, size_t,
+    const tarn_search*, tarn_hit*, size_t*);
+PIN(tarn_search_index_free, void, tarn_search_index*);
 
 #if UINTPTR_MAX == UINT64_MAX
 FIELD(tarn_string, data, 0, 8);
@@ -113,6 +122,15 @@ FIELD(tarn_file_scan, group, 16, 8);
 FIELD(tarn_file_scan, field_ids, 24, 8);
 FIELD(tarn_file_scan, field_count, 32, 8);
 HOLDS(size_of_tarn_file_scan, sizeof(tarn_file_scan) == 40);
+FIELD(tarn_hit, row_id, 0, 8);
+FIELD(tarn_hit, score, 8, 4);
+HOLDS(size_of_tarn_hit, sizeof(tarn_hit) == 16);
+FIELD(tarn_search, top_k, 0, 8);
+FIELD(tarn_search, first_row_id, 8, 8);
+FIELD(tarn_search, rows, 16, 8);
+FIELD(tarn_search, nprobe, 24, 4);
+FIELD(tarn_search, l_search, 28, 4);
+HOLDS(size_of_tarn_search, sizeof(tarn_search) == 32);
 #endif
 
 HOLDS(codes, TARN_OK == 0 && TARN_CORRUPT == 1 && TARN_UNSUPPORTED == 2 &&

@@ -31,3 +31,4 @@ set(libraries
 add_test(NAME python.libraries COMMAND search_test --gtest_filter=*WithLibraries.*)
 set_tests_properties(python.libraries PROPERTIES LABELS interop FIXTURES_REQUIRED python
   ENVIRONMENT "${libraries}" FAIL_REGULAR_EXPRESSION SKIPPED)
+tarn_add_python_test(search ${libraries})

@@ -1,5 +1,7 @@
 """Writes the vector and full-text goldens with Apache's own libraries: search_goldens.py FOLDER."""
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import json
 import sys
 from pathlib import Path

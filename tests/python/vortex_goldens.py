@@ -1,8 +1,11 @@
 """Writes the Vortex goldens with Vortex's own package: vortex_goldens.py FOLDER."""
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import datetime
 import sys
 import uuid
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +19,7 @@ def required(name: str, type_: pa.DataType) -> pa.Field:
     return pa.field(name, type_, nullable=False)
 
 
-def table(*columns: tuple[pa.Field, list[object]]) -> pa.Table:
+def table(*columns: tuple[pa.Field, Sequence[object]]) -> pa.Table:
     arrays = [pa.array(values, field.type) for field, values in columns]
     return pa.table(arrays, schema=pa.schema([field for field, _ in columns]))
 

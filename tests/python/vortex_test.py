@@ -1,5 +1,7 @@
 """Has Vortex's own package read files whose type tarn serialized."""
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import json
 import os
 import struct

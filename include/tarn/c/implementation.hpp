@@ -7,4 +7,5 @@
 #include <tarn/c/index_calls.hpp>
 #include <tarn/c/predicate_calls.hpp>
 #include <tarn/c/scan_calls.hpp>
+#include <tarn/c/search_calls.hpp>
 #include <tarn/c/selection_calls.hpp>

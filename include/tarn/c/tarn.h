@@ -304,6 +304,43 @@ TARN_API void tarn_scanner_free(tarn_scanner* scanner);
 TARN_API tarn_error* tarn_scan_get_file(const tarn_scan* scan, size_t file, tarn_file_scan* out);
 TARN_API void tarn_scan_free(tarn_scan* scan);
 
+/* Search: nearest vectors and full text */
+
+typedef struct tarn_search_libraries tarn_search_libraries;
+typedef struct tarn_search_index tarn_search_index;
+
+typedef struct tarn_hit {
+  uint64_t row_id;
+  float score; /* larger is better */
+} tarn_hit;
+
+typedef struct tarn_search {
+  size_t top_k;
+  uint64_t first_row_id;      /* of the index's range; it is added to the ids inside */
+  const tarn_selection* rows; /* the only rows that may be hits, by the ids inside; NULL for any */
+  uint32_t nprobe;            /* lists for an ivf-* index to probe; 0 lets it choose */
+  uint32_t l_search;          /* the size of diskann's search list; 0 lets it choose */
+} tarn_search;
+
+/* Loads Apache's paimon-vindex and paimon-ftindex C libraries. Either path may be NULL. */
+TARN_API tarn_error* tarn_search_libraries_load(const char* vindex_path, const char* ftindex_path,
+                                                tarn_search_libraries** out);
+TARN_API void tarn_search_libraries_free(tarn_search_libraries* libraries);
+
+/* Opens a vector or full-text index, known by its bytes. For ivf-flat, `libraries` may be NULL. */
+TARN_API tarn_error* tarn_search_index_open(const tarn_source* source,
+                                            const tarn_search_libraries* libraries,
+                                            const tarn_context* context, tarn_search_index** out);
+/* `hits` has room for `top_k`, and holds `*found` already: set that to 0, then call this for each
+ * shard to have the best of them all, best first. An error leaves both as they were. */
+TARN_API tarn_error* tarn_search_vector(const tarn_search_index* index, const float* vector,
+                                        size_t dimension, const tarn_search* search, tarn_hit* hits,
+                                        size_t* found);
+/* Likewise, for a query in Paimon's JSON language, such as {"match":{"query":"some words"}}. */
+TARN_API tarn_error* tarn_search_text(const tarn_search_index* index, const char* json, size_t size,
+                                      const tarn_search* search, tarn_hit* hits, size_t* found);
+TARN_API void tarn_search_index_free(tarn_search_index* index);
+
 #ifdef __cplusplus
 }
 #endif

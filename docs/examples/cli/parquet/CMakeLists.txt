@@ -12,3 +12,4 @@ target_include_directories(tarn_parquet PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(tarn_parquet PRIVATE CLI11::CLI11 Parquet::parquet_shared)
 set_target_properties(tarn_parquet PROPERTIES
   OUTPUT_NAME tarn-parquet RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(tarn_parquet PRIVATE ${CMAKE_DL_LIBS})

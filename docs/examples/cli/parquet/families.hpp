@@ -1,14 +1,19 @@
 #pragma once
 
 #include <tarn/maintenance/scalar_family.hpp>
+#include <tarn/maintenance/search_families.hpp>
 
 #include "host.hpp"
+#include "search_libraries.hpp"
 
 namespace cli {
 
 /// The kinds of global index that this program can build.
 inline tarn::Result<tarn::IndexFamilies> host_families() {
-  return tarn::IndexFamilies{tarn::scalar_family(host_context())};
+  TARN_TRY(const auto libraries, host_libraries());
+  tarn::IndexFamilies families = tarn::search_families(libraries);
+  families.push_back(tarn::scalar_family(host_context()));
+  return families;
 }
 
 }  // namespace cli

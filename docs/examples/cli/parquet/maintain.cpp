@@ -154,6 +154,7 @@ void add_maintain_command(Commands& commands) {
   CLI::App* command =
       commands.add("maintain", "Build and publish a table's declared global indexes",
                    [arguments] { return maintain(*arguments); });
+  command->footer(libraries_help);
   command->add_option("table", arguments->table, "The table's folder")->required();
   command->add_option("--option", arguments->options, "Overrides a table option, as KEY=VALUE")
       ->allow_extra_args(false);

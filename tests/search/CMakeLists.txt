@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+tarn_add_tests(search ${sources})
+target_link_libraries(search_test PRIVATE tarn::c_shared ${CMAKE_DL_LIBS})
