@@ -108,20 +108,20 @@ def chart(timings: Timings, data_sets: list[str]) -> str:
         y += 20 if data == previous else 32
         if data != previous:
             shapes.append(f'<text x="12" y="{y}" font-weight="bold">{data}</text>')
+        width = round(value * scale, 1)
         shapes += [
             f'<text x="232" y="{y}" text-anchor="end">{who}</text>',
-            f'<rect x="240" y="{y - 12}" width="{value * scale:.1f}" height="15" '
-            f'fill="{COLOURS[who]}"/>',
-            f'<text x="{246 + value * scale:.1f}" y="{y}">{figure(value)}</text>',
+            f'<rect x="240" y="{y - 12}" width="{width}" height="15" fill="{COLOURS[who]}"/>',
+            f'<text x="{246 + width:.1f}" y="{y}">{figure(value)}</text>',
         ]
         previous = data
+    title = "A warm range of 10% of the rows: nanoseconds for each matching row"
+    style = 'font-family="sans-serif" font-size="13"'
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{y + 20}" '
-            'font-family="sans-serif" font-size="13">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{y + 20}" {style}>',
             '<rect width="100%" height="100%" fill="white"/>',
-            '<text x="12" y="26" font-size="15">A warm range of 10% of the rows: '
-            "nanoseconds for each matching row</text>",
+            f'<text x="12" y="26" font-size="15">{title}</text>',
             *shapes,
             "</svg>\n",
         ]

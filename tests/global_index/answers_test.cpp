@@ -125,6 +125,22 @@ TEST(IndexMeta, TheOlderFormNeverHidesAnEmptyString) {
                     ErrorCode::unsupported, "version 2"));
 }
 
+TEST(KeysOutOfPlace, AreStillFoundInASmallFile) {
+  // Java's writer does not check the order, so drive the encoder as it would be driven.
+  detail::FileOutput out({}, {});
+  detail::BTreeEncoder encoder({}, {});
+  for (std::uint64_t id = 0; id < 100; ++id) {
+    const auto key = static_cast<std::int32_t>(id == 55 ? 106 : 2 * id + 1);  // after 109
+    ok(encoder.add(std::as_bytes(std::span(&key, 1)), {&id, 1}, out));
+  }
+  ok(encoder.finish({}, out));
+  const auto reader = ok(BTree::open(MemorySource(out.bytes()), {"k", types::integer()}));
+  EXPECT_EQ(ok(reader.query(Column("k") == 106)), Match::exact({55}));
+  EXPECT_EQ(ok(reader.query(Column("k").between(106, 107))), Match::exact({53, 55}));
+  EXPECT_EQ(ok(reader.top_n({.limit = 54})), RowSet::first_n(53) | RowSet{55});
+  EXPECT_FALSE(ok(BTree::verify(MemorySource(out.bytes()), types::integer())).keys_ascend);
+}
+
 TEST(OldBitmapFormat, IsReadUnderTheSameName) {
   // Version 1, 3 rows, 2 keys, a null in row 1, then 7 in row 0 and 9 in row 2.
   const Built old{"bitmap",

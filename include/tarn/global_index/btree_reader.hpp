@@ -48,7 +48,7 @@ class BTreeReader {
 
   /// With this query's own memory, counters and cancellation. The cache stays the reader's.
   Result<Match> query(const Predicate& predicate, const Context& context) const {
-    if (detail::LookupKeys keys; detail::as_lookup(predicate, column_, keys)) {
+    if (detail::LookupKeys keys; keys_ascend_ && detail::as_lookup(predicate, column_, keys)) {
       detail::BTreePlan plan(index_, codec_, first_key_);
       TARN_CHECK(plan_keys(plan, keys, context));
       TARN_TRY(RowSet rows, collect(plan, nullptr, context));
@@ -100,7 +100,7 @@ class BTreeReader {
             for (std::size_t e = 0; e < block.count; ++e) {
               const std::size_t i = best.nth(e, block.count);
               TARN_TRY(const Datum key, codec_.key_at(block, i));
-              done = !best.wants(key);
+              done = keys_ascend_ && !best.wants(key);
               if (done) break;
               detail::PostingCollector rows(footer_.version, context);
               TARN_CHECK(rows.add_entries(block, i, i + 1));
@@ -141,20 +141,13 @@ class BTreeReader {
     TARN_TRY(index_bytes_, file_.load(footer_.index_block, Framing::block, context_));
     TARN_TRY(index_, detail::Block::parse(index_bytes_.bytes, footer_.index_block.offset));
     TARN_CHECK(check_parts_adjoin());
-    return check_key_type();
-  }
-
-  /// A sample of keys exposes most wrong types. A small index block has too few, so the last data
-  /// block adds to them, if the tail holds it.
-  Status check_key_type() const {
-    constexpr std::size_t samples = 16;
-    TARN_CHECK(codec_.check_order(index_, samples));
-    if (index_.count == 0 || index_.count >= samples) return {};
-    TARN_TRY(const Extent last, detail::block_handle(index_, index_.count - 1));
-    if (!file_.in_tail(last)) return {};
-    return with_block(index_.count - 1, context_, [&](const detail::Block& block) {
-      return codec_.check_order(block, samples);
-    });
+    TARN_CHECK(codec_.check_order(index_, order_samples));
+    // Java's writer takes keys in any order, and a search would miss those that are out of place. A
+    // file that has been read whole costs little to check, and few keys would expose a wrong type.
+    if (!file_.in_tail({0, 0})) return {};
+    TARN_TRY(const IndexSummary keys, survey_keys());
+    keys_ascend_ = keys.keys_ascend;
+    return {};
   }
 
   /// The footer has no checksum. Since writers leave no gaps, this catches damage to its handles.
@@ -195,6 +188,7 @@ class BTreeReader {
 
   Status plan_filter(detail::BTreePlan& plan, const ColumnFilter& values,
                      const Context& context) const {
+    if (!keys_ascend_) return plan.add(KeyRange{});
     const auto ranges = values.ranges().list();
     const auto is_key = [&](const KeyRange& range) {
       return !values.tests_keys() && range.is_point(column_.type);
@@ -242,7 +236,8 @@ class BTreeReader {
 
   Result<RowSet> run(detail::BTreePlan& plan, const ColumnFilter& values,
                      const Context& context) const {
-    TARN_TRY(RowSet rows, collect(plan, values.tests_keys() ? &values : nullptr, context));
+    TARN_TRY(RowSet rows,
+             collect(plan, values.tests_keys() || !keys_ascend_ ? &values : nullptr, context));
     if (!values.matches_null()) return rows;
     TARN_TRY(RowSet nulls, null_rows(context));
     return std::move(rows |= std::move(nulls));
@@ -271,15 +266,23 @@ class BTreeReader {
     });
   }
 
-  Result<IndexSummary> summarize() const {
-    IndexSummary summary{.version = footer_.version,
-                         .bloom_filter_size = footer_.bloom_filter.size,
-                         .block_count = index_.count};
-    TARN_CHECK(codec_.check_order(index_, index_.count));
-    for (std::size_t i = 0; i < index_.count; ++i) {
-      TARN_CHECK(with_block(
-          i, context_, [&](const detail::Block& block) { return verify_keys(block, i, summary); }));
+  /// Fills in what a pass over all the keys shows.
+  Result<IndexSummary> survey_keys() const {
+    IndexSummary summary{footer_.version, footer_.bloom_filter.size};
+    for (; summary.block_count < index_.count; ++summary.block_count) {
+      TARN_TRY(const Datum listed, codec_.key_at(index_, summary.block_count));
+      TARN_CHECK(
+          with_block(summary.block_count, context_, [&](const detail::Block& block) -> Status {
+            TARN_CHECK(codec_.check_order(block, order_samples));
+            return detail::survey_block(block, listed, codec_, summary);
+          }));
     }
+    return summary;
+  }
+
+  Result<IndexSummary> summarize() const {
+    TARN_TRY(IndexSummary summary, survey_keys());
+    if (!summary.keys_ascend && keys_ascend_) return codec_.out_of_order();
     TARN_TRY(summary.rows, null_rows(context_));
     summary.null_count = summary.rows.count();
     summary.meta.has_nulls = summary.null_count != 0;
@@ -288,19 +291,7 @@ class BTreeReader {
     return summary;
   }
 
-  Status verify_keys(const detail::Block& block, std::size_t i, IndexSummary& summary) const {
-    if (block.count == 0) return detail::corrupt("a data block is empty").at(block.file_offset);
-    TARN_CHECK(codec_.check_order(block, block.count));
-    TARN_TRY(const Datum first, codec_.key_at(block, 0));
-    TARN_TRY(const Datum last, codec_.key_at(block, block.count - 1));
-    TARN_TRY(const Datum listed, codec_.key_at(index_, i));
-    auto& keys = summary.meta.keys;
-    if (last != listed || (keys && !codec_.may_precede(keys->last, first)))
-      return codec_.out_of_order().at(block.file_offset);
-    keys = {keys ? keys->first : Key(first), Key(last)};
-    summary.key_count += block.count;
-    return {};
-  }
+  static constexpr std::size_t order_samples = 16;
 
   File file_;
   Field column_;
@@ -312,6 +303,7 @@ class BTreeReader {
   Key first_key_ = Key::lowest();
   std::optional<std::uint64_t> dense_row_count_;
   bool use_bloom_filter_ = true;
+  bool keys_ascend_ = true;  // if not, queries test every key
 };
 
 }  // namespace tarn::inline v1

@@ -84,6 +84,7 @@ tarn::Result<Report> inspect(const tarn::AnySource& file, const Request& request
     report["last" + suffix] = to_report(keys->last, key_type.value_or(tarn::types::bytes()));
   }
   if (summary.bloom_filter_size != 0) report["bloom_filter_size"] = summary.bloom_filter_size;
+  if (!summary.keys_ascend) report["keys_ascend"] = false;
   report["checksums"] = "verified";
   return report;
 }
