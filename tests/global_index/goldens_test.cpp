@@ -41,7 +41,7 @@ class Golden : public testing::TestWithParam<std::string> {
 
 std::vector<std::string> golden_folders() {
   std::vector<std::string> folders;
-  for (const std::string kind : {"btree/"}) {
+  for (const std::string kind : {"btree/", "bitmap-global/"}) {
     for (const std::string& name : names_in(golden(kind))) folders.push_back(kind + name);
   }
   return folders;

@@ -5,7 +5,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** The table options that shape a BTree file. */
-record BTreeOptions(SortedMap<String, String> map) {
+record BTreeOptions(SortedMap<String, String> map) implements IndexOptions {
   static final BTreeOptions DEFAULTS = new BTreeOptions(Collections.emptySortedMap());
 
   private static final String BLOCK_SIZE = "btree-index.block-size";
@@ -29,12 +29,13 @@ record BTreeOptions(SortedMap<String, String> map) {
     return with(BLOOM_FILTER, "true");
   }
 
-  boolean compressed() {
-    return !map.getOrDefault(COMPRESSION, "none").equals("none");
+  @Override
+  public String indexType() {
+    return "btree";
   }
 
-  /** The oldest tested release whose writer knows all of these options. */
-  String oldestWriter() {
+  @Override
+  public String oldestWriter() {
     return map.containsKey(FILE_VERSION) || map.containsKey(BLOOM_FILTER) ? "2.1.1" : "2.0.0";
   }
 

@@ -10,12 +10,15 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.Decimal;
+import org.apache.paimon.data.GenericArray;
 import org.apache.paimon.data.Timestamp;
+import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
 import org.apache.paimon.types.DataTypeRoot;
@@ -23,7 +26,8 @@ import org.apache.paimon.types.DataTypeRoot;
 /**
  * A column and its value domain. Values are plain Java objects, ordered without Paimon's help:
  * String, byte[], Double, or a BigInteger that counts the type's smallest step (an integer, an
- * unscaled decimal, days, fractions of a second, 0 or 1 for BOOLEAN).
+ * unscaled decimal, days, fractions of a second, 0 or 1 for BOOLEAN). An array is a List, which can
+ * only be converted: the domain is that of {@link #element}.
  */
 final class Column {
   enum Kind { COUNTED, FLOATING, TEXT, BYTES }
@@ -37,6 +41,8 @@ final class Column {
   final String name;
   final DataType type;
   final Kind kind;
+  /** The column of an array's elements; for any other type, this column. */
+  final Column element;
   private final Bounds bounds;
 
   /** The smallest and largest value of a counted type. */
@@ -60,13 +66,24 @@ final class Column {
   Column(String name, DataType type) {
     this.name = name;
     this.type = type;
+    element = type instanceof ArrayType array ? new Column(name, array.getElementType()) : this;
     kind = switch (type.getTypeRoot()) {
+      case ARRAY -> element.kind;
       case FLOAT, DOUBLE -> Kind.FLOATING;
       case CHAR, VARCHAR -> Kind.TEXT;
       case BINARY, VARBINARY -> Kind.BYTES;
       default -> Kind.COUNTED;
     };
-    bounds = kind == Kind.COUNTED ? countedBounds() : null;
+    bounds = kind == Kind.COUNTED && !isArray() ? countedBounds() : null;
+  }
+
+  boolean isArray() {
+    return element != this;
+  }
+
+  /** What a global index is given for a value: an array's elements, or the value itself. */
+  List<?> keys(Object v) {
+    return v instanceof List<?> elements ? elements : Collections.singletonList(v);
   }
 
   /** Dates and timestamps span the years 1 to 9999. */
@@ -259,6 +276,7 @@ final class Column {
       return null;
     }
     return switch (type.getTypeRoot()) {
+      case ARRAY -> new GenericArray(keys(v).stream().map(element::toPaimon).toArray());
       case BOOLEAN -> ((BigInteger) v).signum() != 0;
       case TINYINT -> ((BigInteger) v).byteValueExact();
       case SMALLINT -> ((BigInteger) v).shortValueExact();
@@ -281,6 +299,7 @@ final class Column {
       return null;
     }
     return switch (type.getTypeRoot()) {
+      case ARRAY -> keys(v).stream().map(element::toJson).toList();
       case BOOLEAN -> toPaimon(v);
       case FLOAT, DOUBLE -> Double.isFinite((Double) v) ? v : v.toString();
       case DECIMAL -> decimal(v).toPlainString();

@@ -132,6 +132,42 @@ interface Expr {
     }
   }
 
+  /** The tests of an array's elements, named as in SQL. */
+  enum ArrayOp { ARRAY_CONTAINS, ARRAYS_OVERLAP, ARRAY_CONTAINS_ALL }
+
+  /** A test of an array column against one or more literals that are not null. */
+  record ArrayLeaf(Column element, int position, ArrayOp op, List<Object> args) implements Expr {
+    @Override
+    public String sql() {
+      List<String> literals = args.stream().map(element::toSql).toList();
+      return op + "(" + element.name + ", " + String.join(", ", literals) + ")";
+    }
+
+    @Override
+    public Boolean eval(Object[] row) {
+      if (!(row[position] instanceof List<?> array)) {
+        return null;
+      }
+      long found = args.stream().filter(arg -> holds(array, arg)).count();
+      return op == ArrayOp.ARRAYS_OVERLAP ? found > 0 : found == args.size();
+    }
+
+    @Override
+    public Predicate predicate(PredicateBuilder builder) {
+      return Release.arrayTest(
+          builder, position, op, args.stream().map(element::toPaimon).toList());
+    }
+
+    @Override
+    public boolean uses(Op wanted) {
+      return false;
+    }
+
+    private boolean holds(List<?> array, Object wanted) {
+      return array.stream().anyMatch(v -> v != null && element.compare(v, wanted) == 0);
+    }
+  }
+
   /** AND or OR. */
   record Pair(boolean and, Expr left, Expr right) implements Expr {
     @Override

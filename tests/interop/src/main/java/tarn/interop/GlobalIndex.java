@@ -63,10 +63,10 @@ final class GlobalIndex {
    */
   byte[] write(Path file, Rows rows, List<Long> ids) throws IOException {
     GlobalIndexSingleColumnWriter writer = writer(file);
-    for (long id : rows.sortByValue(ids, 0)) {
-      writer.write(rows.paimonRow(id).getField(0), id);
+    for (Rows.Posting posting : rows.postings(ids, 0)) {
+      writer.write(rows.columns.get(0).element.toPaimon(posting.key()), posting.id());
     }
-    return writer.finish().get(0).meta();
+    return Release.finish(writer, ids.size()).get(0).meta();
   }
 
   /** The ascending ids that a new reader selects, or nothing when it cannot narrow. */

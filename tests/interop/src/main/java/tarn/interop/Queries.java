@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.TreeSet;
+import tarn.interop.Expr.ArrayOp;
 import tarn.interop.Expr.Op;
 
 /** Picks filters aimed at the edges of one column's values. */
@@ -21,17 +22,22 @@ final class Queries {
   private final Random random;
   private final TreeSet<Object> present;
   private final List<Object> keys;
+  /** The elements of each array that has several. */
+  private final List<List<Object>> together = new ArrayList<>();
 
   Queries(Rows rows, int position, Random random) {
-    this.column = rows.columns.get(position);
+    this.column = rows.columns.get(position).element;
     this.position = position;
     this.random = random;
     present = new TreeSet<>(column::compare);
-    rows.ids()
-        .stream()
-        .map(id -> rows.value(id, position))
-        .filter(Objects::nonNull)
-        .forEach(present::add);
+    for (long id : rows.ids()) {
+      List<Object> row = new ArrayList<>(column.keys(rows.value(id, position)));
+      row.removeIf(Objects::isNull);
+      present.addAll(row);
+      if (row.size() > 1) {
+        together.add(row);
+      }
+    }
     keys = List.copyOf(present);
   }
 
@@ -72,6 +78,24 @@ final class Queries {
     return distinct(out);
   }
 
+  /** The tests of an array column: of single elements, and of those that share a row or do not. */
+  List<Expr> elements() {
+    List<Expr> out = new ArrayList<>();
+    column.extremes().forEach(value -> out.add(contains(value)));
+    for (int i = 0; i < 4; i++) {
+      Object[] row = together.isEmpty() ? new Object[] {stored()}
+                                        : together.get(i * together.size() / 4).toArray();
+      Expr all = arrayLeaf(ArrayOp.ARRAY_CONTAINS_ALL, row);
+      Expr any = arrayLeaf(ArrayOp.ARRAYS_OVERLAP, row[0], absent(), stored());
+      Collections.addAll(out, contains(row[0]), contains(absent()), all, any,
+          arrayLeaf(ArrayOp.ARRAY_CONTAINS_ALL, row[0], i % 2 == 0 ? absent() : stored()),
+          i % 2 == 0 ? Expr.or(all, contains(stored()))
+                     : Expr.and(any, contains(row[row.length - 1])));
+    }
+    out.add(arrayLeaf(ArrayOp.ARRAYS_OVERLAP, longList()));
+    return distinct(out);
+  }
+
   /** One equality for each stored key. */
   List<Expr> eachKey() {
     return keys.stream().map(key -> leaf(Op.EQ, key)).toList();
@@ -82,6 +106,14 @@ final class Queries {
     Map<String, Expr> bySql = new LinkedHashMap<>();
     candidates.stream().filter(Objects::nonNull).forEach(e -> bySql.putIfAbsent(e.sql(), e));
     return List.copyOf(bySql.values());
+  }
+
+  private Expr contains(Object element) {
+    return arrayLeaf(ArrayOp.ARRAY_CONTAINS, element);
+  }
+
+  private Expr arrayLeaf(ArrayOp op, Object... args) {
+    return new Expr.ArrayLeaf(column, position, op, List.of(args));
   }
 
   private List<Expr> oddities() {

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -56,12 +55,19 @@ final class Rows {
     return byId.get(id)[position];
   }
 
-  /** The ids by a column's value, nulls first. Equal values keep their order in {@code ids}. */
-  List<Long> sortByValue(List<Long> ids, int position) {
-    Comparator<Object> order = Comparator.nullsFirst(columns.get(position)::compare);
-    List<Long> sorted = new ArrayList<>(ids);
-    sorted.sort(Comparator.comparing(id -> value(id, position), order));
-    return Collections.unmodifiableList(sorted);
+  /** One key of an index, which may be null, in one row. */
+  record Posting(Object key, long id) {}
+
+  /** A column's keys in order, nulls first. Equal keys keep their order in {@code ids}. */
+  List<Posting> postings(List<Long> ids, int position) {
+    Column column = columns.get(position);
+    List<Posting> postings = new ArrayList<>();
+    for (long id : ids) {
+      column.keys(value(id, position)).forEach(key -> postings.add(new Posting(key, id)));
+    }
+    Comparator<Object> order = Comparator.nullsFirst(column.element::compare);
+    postings.sort(Comparator.comparing(Posting::key, order));
+    return postings;
   }
 
   RowType rowType() {

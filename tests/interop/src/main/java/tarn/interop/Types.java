@@ -18,6 +18,11 @@ final class Types {
     return new Column("k", KEYS.get(name));
   }
 
+  /** A column "k" of arrays of the named key type. */
+  static Column arrayOf(String name) {
+    return new Column("k", DataTypes.ARRAY(KEYS.get(name)));
+  }
+
   private static Map<String, DataType> keys() {
     Map<String, DataType> types = new LinkedHashMap<>();
     types.put("boolean", DataTypes.BOOLEAN());

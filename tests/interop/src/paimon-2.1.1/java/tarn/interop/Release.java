@@ -6,12 +6,16 @@ import java.util.concurrent.ExecutorService;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.globalindex.GlobalIndexIOMeta;
 import org.apache.paimon.globalindex.GlobalIndexReader;
+import org.apache.paimon.globalindex.GlobalIndexSingleColumnWriter;
 import org.apache.paimon.globalindex.GlobalIndexer;
 import org.apache.paimon.globalindex.KeySerializer;
+import org.apache.paimon.globalindex.ResultEntry;
 import org.apache.paimon.globalindex.btree.BTreeIndexReader;
 import org.apache.paimon.globalindex.io.GlobalIndexFileReader;
 import org.apache.paimon.io.cache.CacheManager;
 import org.apache.paimon.options.Options;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.types.DataField;
 
 /** The calls whose form depends on the Paimon release. */
@@ -22,6 +26,19 @@ final class Release {
 
   static GlobalIndexer indexer(String indexType, DataField field, Options options) {
     return GlobalIndexer.create(indexType, List.of(field), options);
+  }
+
+  static List<ResultEntry> finish(GlobalIndexSingleColumnWriter writer, long rowCount) {
+    return writer.finish(rowCount);
+  }
+
+  static Predicate arrayTest(
+      PredicateBuilder builder, int position, Expr.ArrayOp op, List<Object> literals) {
+    return switch (op) {
+      case ARRAY_CONTAINS -> builder.arrayContains(position, literals.get(0));
+      case ARRAYS_OVERLAP -> builder.arraysOverlap(position, literals);
+      case ARRAY_CONTAINS_ALL -> builder.arrayContainsAll(position, literals);
+    };
   }
 
   static GlobalIndexIOMeta fileMeta(Path path, long size, long rowCount, byte[] meta) {

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.io.TempDir;
 class BTreeGoldensTest {
   @Test
   void thisReleaseWritesItsGoldens(@TempDir Path scratch) throws IOException {
-    BTreeGoldens.write(scratch);
+    new BTreeGoldens().write(scratch);
     Goldens.checkOwnCases("btree", scratch);
   }
 }
