@@ -61,7 +61,7 @@ TEST(BinaryRow, RefusesSlotsThatLie) {
   constexpr auto corrupt = ErrorCode::corrupt;
   EXPECT_TRUE(fails(row("09000000 08000000").binary(0), corrupt, "outside"));
   EXPECT_TRUE(fails(row("ffffffff ffffff7f").binary(0), corrupt, "outside"));
-  EXPECT_TRUE(fails(row("00000000 00000088").binary(0), corrupt, "longer than the slot"));
+  EXPECT_TRUE(fails(row("00000000 00000088").binary(0), corrupt, "outside"));
   EXPECT_TRUE(fails(row("00000000 08000000").datum(0, types::decimal(20, 0)), corrupt, "decimal"));
   EXPECT_TRUE(fails(row("40420f00 08000000").datum(0, types::timestamp(9)), corrupt, "timestamp"));
   EXPECT_TRUE(fails(row("00000000 09000000").datum(0, types::timestamp(9)), corrupt, "outside"));

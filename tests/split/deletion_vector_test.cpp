@@ -68,6 +68,9 @@ TEST(DeletionVector, InspectListsEveryVector) {
     const auto shown = nlohmann::json::parse(inspect(split_golden(one["file"])).out);
     EXPECT_EQ(shown.at("vectors"), one["vectors"]);
   }
+  const TempFolder scratch;
+  write_file(scratch / "empty", hex("01"));
+  EXPECT_EQ(inspect(scratch / "empty").out, "{\"kind\":\"deletion-file\",\"vectors\":[]}\n");
 }
 
 TEST(DeletionVector, DistantVectorsAreReadApart) {

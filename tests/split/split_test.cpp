@@ -18,6 +18,7 @@ Result<Split> decode_within_bound(Bytes bytes) {
   const std::size_t before = bytes_allocated;
   auto split = decode_split(borrowed);
   EXPECT_LE(bytes_allocated - before, 31 * bytes.size() + 1024);
+  EXPECT_EQ(view_split(bytes).ok(), split.ok());
   return split;
 }
 
@@ -60,6 +61,27 @@ TEST(Split, GoldensHaveJavasValuesAndEncodeToJavasBytes) {
       }
     }
   }
+}
+
+TEST(Split, AViewHasTheSameFieldsAndAllocatesNothingForAFile) {
+  Split split = golden_split("full.bin", "2.1.1");
+  const DataFileMeta meta = split.data_files[0];
+  split.data_files.assign(1000, meta);
+  split.deletion_files.reset();
+  const ByteVector bytes = ok(encode_split(split));
+  const std::size_t before = bytes_allocated;
+  const SplitView view = ok(view_split(bytes));
+  EXPECT_LT(bytes_allocated - before, 1000 * sizeof(DataFileView) + 256);
+
+  EXPECT_EQ(view.bucket_path, split.bucket_path);
+  const DataFileView file = view.data_files.at(999);
+  EXPECT_TRUE(file.to_meta(nullptr) == meta);
+  EXPECT_TRUE(file.min_key() == meta.min_key && file.max_key() == meta.max_key);
+  EXPECT_TRUE(file.key_stats() == meta.key_stats && file.value_stats() == meta.value_stats);
+  using Names = std::vector<std::string_view>;
+  EXPECT_EQ(file.extra_files(), (Names{"x.index", "data-0.parquet.row"}));
+  EXPECT_EQ(file.value_stats_cols(), (Names{"k", "a long column name"}));
+  EXPECT_EQ(file.write_cols(), (Names{"k", "a long column name", "v"}));
 }
 
 TEST(Split, InspectShowsPartitionValuesGivenTheirTypes) {

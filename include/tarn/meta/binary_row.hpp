@@ -37,6 +37,29 @@ inline constexpr std::byte empty_row_bytes[8]{};
 constexpr std::size_t row_header_size(std::size_t arity) { return (arity + 71) / 64 * 8; }
 constexpr std::size_t array_header_size(std::size_t count) { return 4 + (count + 31) / 32 * 4; }
 
+constexpr bool row_fits(std::size_t arity, std::size_t size) {
+  return arity <= INT32_MAX && row_header_size(arity) + 8 * arity <= size;
+}
+constexpr bool array_fits(std::size_t count, std::size_t width, std::size_t size) {
+  return count <= INT32_MAX && array_header_size(count) + width * count <= size;
+}
+
+inline bool test_bit(Bytes bits, std::size_t bit) {
+  return (bits[bit / 8] >> (bit % 8) & std::byte{1}) != std::byte{0};
+}
+
+/// The bytes that `slot` holds or points to. Nothing if they lie outside it or outside `parent`.
+[[gnu::always_inline]] inline std::optional<Bytes> slot_bytes(Bytes parent, const std::byte* slot) {
+  const auto word = load_le<std::uint64_t>(slot);
+  if (word >> 63 != 0) {
+    const std::size_t size = word >> 56 & 0x7f;
+    if (size > max_inline_bytes) return std::nullopt;
+    return Bytes(slot, size);
+  }
+  if ((word >> 32) + (word & UINT32_MAX) > parent.size()) return std::nullopt;
+  return Bytes(parent.data() + (word >> 32), word & UINT32_MAX);
+}
+
 inline bool is_wide_decimal(const DataType& type) {
   return type.kind() == TypeKind::decimal && type.precision() > max_compact_decimal_precision;
 }
@@ -71,8 +94,7 @@ class BinaryFields {
 
   bool is_null(std::size_t i) const {
     TARN_ASSERT(i < size_);
-    const std::size_t bit = null_bits_start_ + i;
-    return (buffer_.bytes[bit / 8] >> (bit % 8) & std::byte{1}) != std::byte{0};
+    return test_bit(bytes(), null_bits_start_ + i);
   }
 
   /// A boolean, an integer or a float, as in `number<std::int32_t>(0)`.
@@ -88,11 +110,9 @@ class BinaryFields {
 
   /// This view, and those of `text` and `datum`, last as long as the row or array.
   Result<Bytes> binary(std::size_t i) const {
-    const auto word = number<std::uint64_t>(i);
-    if (word >> 63 == 0) return variable(i, word >> 32, word & UINT32_MAX);
-    const std::size_t size = word >> 56 & 0x7f;
-    if (size > max_inline_bytes) return fault(i, "is longer than the slot that holds it");
-    return Bytes(slot(i), size);
+    if (slot_width_ != 8) return fault(i, "is narrower than its type");
+    if (const auto stored = slot_bytes(bytes(), slot(i))) return *stored;
+    return fault(i, "lies outside it");
   }
 
   Result<std::string_view> text(std::size_t i) const {
@@ -155,11 +175,6 @@ class BinaryFields {
     return corrupt("field ", i, " of a binary ", is_row ? "row " : "array ", what);
   }
 
-  Result<Bytes> variable(std::size_t i, std::uint64_t offset, std::uint64_t size) const {
-    if (offset + size > bytes().size()) return fault(i, "lies outside it");
-    return bytes().subspan(offset, size);
-  }
-
   Result<std::optional<Datum>> wide_decimal(std::size_t i) const {
     TARN_TRY(const Bytes stored, binary(i));
     if (const auto unscaled = load_big_integer(stored)) return Datum(*unscaled);
@@ -169,9 +184,9 @@ class BinaryFields {
   Result<std::optional<Datum>> wide_timestamp(std::size_t i) const {
     const auto word = number<std::uint64_t>(i);
     const auto nanos = static_cast<std::int64_t>(word & UINT32_MAX);
-    TARN_TRY(const Bytes millis, variable(i, word >> 32, 8));
+    if ((word >> 32) + 8 > bytes().size()) return fault(i, "lies outside it");
     if (nanos >= nanos_per_milli) return fault(i, "is not a timestamp");
-    return Datum::of_timestamp(load_le<std::int64_t>(millis.data()), nanos);
+    return Datum::of_timestamp(load_le<std::int64_t>(bytes().data() + (word >> 32)), nanos);
   }
 
   Buffer buffer_;
@@ -192,7 +207,7 @@ class BinaryRow : public detail::BinaryFields {
   /// Checks that every slot is there. What a slot points to is checked by its getter.
   static Result<BinaryRow> of(Buffer buffer, std::size_t arity) {
     const std::size_t size = buffer.bytes.size();
-    if (arity > INT32_MAX || detail::row_header_size(arity) + 8 * arity > size) {
+    if (!detail::row_fits(arity, size)) {
       return detail::corrupt("a binary row of ", size, " bytes cannot hold ", arity, " fields");
     }
     return BinaryRow(std::move(buffer), arity);
@@ -227,7 +242,7 @@ class BinaryArray : public detail::BinaryFields {
     if (size < 4) return detail::corrupt("a binary array has no count");
     const std::size_t count = detail::load_le<std::uint32_t>(buffer.bytes.data());
     const std::size_t width = detail::slot_width(element);
-    if (count > INT32_MAX || detail::array_header_size(count) + width * count > size) {
+    if (!detail::array_fits(count, width, size)) {
       return detail::corrupt("a binary array of ", size, " bytes cannot hold ", count, " elements");
     }
     return BinaryArray(std::move(buffer), count, width);

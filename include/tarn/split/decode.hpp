@@ -2,22 +2,32 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include <tarn/core/byte_reader.hpp>
 #include <tarn/core/context.hpp>
 #include <tarn/core/modified_utf.hpp>
-#include <tarn/meta/data_file_row.hpp>
 #include <tarn/split/format.hpp>
 #include <tarn/split/split.hpp>
 
 namespace tarn::inline v1 {
 namespace detail {
 
+template <class File>
 class SplitDecoder {
  public:
-  SplitDecoder(const Buffer& input, const Limits& limits, Split& out)
+  static Result<BasicSplit<File>> run(const Buffer& input, const Limits& limits) {
+    Result<BasicSplit<File>> split = BasicSplit<File>{};
+    if (Status status = SplitDecoder(input, limits, *split).decode(); !status.ok()) {
+      split = std::move(status).error();
+    }
+    return split;
+  }
+
+ private:
+  SplitDecoder(const Buffer& input, const Limits& limits, BasicSplit<File>& out)
       : input_(input), limits_(limits), in_(input.bytes, "the split"), out_(out) {}
 
   Status decode() {
@@ -41,7 +51,13 @@ class SplitDecoder {
     return in_.expect_end();
   }
 
- private:
+  /// Converts late, so that the compiler can build the large struct inside the vector.
+  struct InPlace {
+    const DataFileView& view;
+    const std::shared_ptr<const void>& owner;
+    operator DataFileMeta() const { return view.to_meta(owner); }
+  };
+
   std::uint64_t peek_magic() const {
     return in_.remaining() < 8 ? 0 : load_be<std::uint64_t>(in_.rest().data());
   }
@@ -178,12 +194,20 @@ class SplitDecoder {
 
   Status read_data_files(std::size_t arity) {
     TARN_TRY(const std::size_t count, in_.count_be(4 + row_header_size(arity) + 8 * arity));
-    const DataFileReader reader(arity, input_.owner);
     out_.data_files.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
       TARN_TRY(const Bytes row, read_sized());
-      if (Status status = reader.read(row, out_.data_files.emplace_back()); !status.ok()) {
-        return std::move(status).within(concat("data file ", i)).at(in_.offset() - row.size());
+      auto view = DataFileView::of(row, arity);
+      if (!view.ok()) [[unlikely]] {
+        return std::move(view)
+            .error()
+            .within(concat("data file ", i))
+            .at(in_.offset() - row.size());
+      }
+      if constexpr (std::same_as<File, DataFileView>) {
+        out_.data_files.push_back(*view);
+      } else {
+        out_.data_files.emplace_back(InPlace{*view, input_.owner});
       }
     }
     return {};
@@ -214,7 +238,7 @@ class SplitDecoder {
   const Buffer& input_;
   const Limits& limits_;
   ByteReader in_;
-  Split& out_;
+  BasicSplit<File>& out_;
 };
 
 }  // namespace detail
@@ -232,16 +256,18 @@ inline bool has_split_magic(Bytes head) {
 /// of `SplitSerializer`. The split's binary rows share `input`. Whatever the bytes say, decoding
 /// allocates at most 32 times their size, plus 1 KiB.
 inline Result<Split> decode_split(const Buffer& input, const Context& context = {}) {
-  Result<Split> split = Split{};
-  if (Status status = detail::SplitDecoder(input, context.limits, *split).decode(); !status.ok()) {
-    split = std::move(status).error();
-  }
-  return split;
+  return detail::SplitDecoder<DataFileMeta>::run(input, context.limits);
 }
 
 /// As above, on a copy of `bytes`.
 inline Result<Split> decode_split(Bytes bytes, const Context& context = {}) {
   return decode_split(copy_buffer(bytes, context.memory), context);
+}
+
+/// Makes every check of `decode_split`, but leaves the files' metadata in `bytes`, which must
+/// outlive the view. It allocates nothing for a data file.
+inline Result<SplitView> view_split(Bytes bytes, const Context& context = {}) {
+  return detail::SplitDecoder<DataFileView>::run({bytes}, context.limits);
 }
 
 }  // namespace tarn::inline v1

@@ -5,7 +5,7 @@
 
 #include <tarn/core/byte_writer.hpp>
 #include <tarn/core/modified_utf.hpp>
-#include <tarn/meta/data_file_row.hpp>
+#include <tarn/meta/data_file_writer.hpp>
 #include <tarn/split/format.hpp>
 #include <tarn/split/split.hpp>
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <tarn/meta/data_file.hpp>
+#include <tarn/meta/data_file_view.hpp>
 #include <tarn/rows/row_range.hpp>
 
 namespace tarn::inline v1 {
@@ -23,13 +23,14 @@ struct SplitEncoding {
 
 /// One worker's share of a scan: Paimon's DataSplit, with what an IndexedSplit or a fallback split
 /// adds to it. See `decode.hpp` and `encode.hpp`.
-struct Split {
+template <class File>
+struct BasicSplit {
   std::int64_t snapshot_id = 0;
   BinaryRow partition{};
   std::int32_t bucket = 0;
   std::string bucket_path{};
   std::optional<std::int32_t> total_buckets{};
-  std::vector<DataFileMeta> data_files{};
+  std::vector<File> data_files{};
   /// If present, one entry for each data file.
   std::optional<std::vector<std::optional<DeletionFile>>> deletion_files{};
   bool is_streaming = false;
@@ -54,7 +55,13 @@ struct Split {
            std::find(fallback_frames.begin(), fallback_frames.end(), true) != fallback_frames.end();
   }
 
-  friend bool operator==(const Split&, const Split&) = default;
+  friend bool operator==(const BasicSplit&, const BasicSplit&) = default;
 };
+
+/// A value, to build, change, scan or encode.
+using Split = BasicSplit<DataFileMeta>;
+
+/// For a host that only copies what it needs into its own structs: see `view_split`.
+using SplitView = BasicSplit<DataFileView>;
 
 }  // namespace tarn::inline v1

@@ -152,7 +152,8 @@ bool looks_like_split(tarn::Bytes head, tarn::Bytes tail) {
 
 std::vector<Format> split_formats() {
   const auto is_deletion_file = [](tarn::Bytes head, tarn::Bytes /*tail*/) {
-    return tarn::has_deletion_file_magic(head);
+    // Paimon can leave a file with only its version byte.
+    return tarn::has_deletion_file_magic(head) || tarn::as_text(head) == "\1";
   };
   return {
       {.name = "deletion-file", .recognises = is_deletion_file, .inspect = inspect_deletion_file},
