@@ -230,6 +230,13 @@ TEST(SplitScanner, RefusesWhatItCannotAnswer) {
   };
   EXPECT_TRUE(fails(changed(vast), ErrorCode::limit, "max_metadata_bytes"));
 
+  const auto long_paths = [](Split& s) {
+    s.bucket_path.assign(65535, 'p');
+    s.data_files.resize(1025);
+    s.deletion_files.reset();
+  };
+  EXPECT_TRUE(fails(changed(long_paths), ErrorCode::limit, "the split's paths"));
+
   ScanGolden branch("orders");
   branch.options.fallback_branch = true;
   EXPECT_TRUE(fails(branch.try_plan(""), unsupported, "not from the table's fallback"));

@@ -84,6 +84,7 @@ tarn_error* tarn_plan_from_split(const void* bytes, size_t size, const tarn_cont
     TARN_TRY(const auto input, require_input(bytes, size, "bytes"));
     const tarn::Context chosen = context ? context->shared->context : tarn::c_base_context();
     TARN_TRY(tarn::Split decoded, tarn::decode_split(tarn::as_bytes(input), chosen));
+    TARN_CHECK(check_paths_size(decoded, chosen.limits));
     tarn_plan plan{std::move(decoded)};
     const tarn::Split& split = plan.split;
     plan.partition = split.partition.serialize();

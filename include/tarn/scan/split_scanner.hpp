@@ -31,6 +31,14 @@ struct ScanOptions {
 
 namespace detail {
 
+/// A split states its bucket's path once, but a plan repeats it for each file.
+inline Status check_paths_size(const Split& split, const Limits& limits) {
+  const std::uint64_t size = split.bucket_path.size() * split.data_files.size();
+  if (size <= limits.max_metadata_bytes) return {};
+  return over_limit("the size of the split's paths", size, "max_metadata_bytes",
+                    limits.max_metadata_bytes);
+}
+
 struct ScanSetup {
   ScanSchemas schemas;
   FileSystem& files;
@@ -56,6 +64,7 @@ class SplitPlanner {
 
   Result<SplitPlan> run() && {
     TARN_CHECK(check_split());
+    TARN_CHECK(check_paths_size(split_, setup_.context.limits));
     plan_.needs_merge = needs_merge();
     if (split_.row_ranges) {
       TARN_TRY(indexed_, IndexedRows::of(split_, setup_.context.limits));

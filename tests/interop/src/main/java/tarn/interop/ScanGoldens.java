@@ -182,7 +182,7 @@ public final class ScanGoldens {
   private ScanTable types() throws Exception {
     List<Column> columns = new ArrayList<>(List.of(ID, new Column("k_bytes", DataTypes.BYTES())));
     Types.KEYS.forEach((name, type) -> {
-      // Arrow cannot hold the whole range of nanosecond timestamps, and CHAR is padded on reading.
+      // Arrow cannot hold the whole range of nanosecond timestamps. CHAR is stored as text is.
       if (!name.endsWith("9") && !name.equals("char") || name.startsWith("decimal")) {
         columns.add(new Column("k_" + name, type));
       }
