@@ -160,13 +160,13 @@ IndexQuery make_query(const IndexedData& data, const std::string& workload, test
 }
 
 /// An open index.
-using Answerer = std::function<Match(const IndexQuery&)>;
+using Answerer = std::function<Result<Match>(const IndexQuery&)>;
 
 Answerer open_tarn(const IndexedData& data, const AnySource& file) {
   return [reader = must(ContainerReader::open(file, data.schema(), fast_context()))](
              const IndexQuery& query) {
-    if (query.top == 0) return must(reader.query(query.filter));
-    return must(reader.top_n("k", {.limit = query.top, .descending = true, .with_ties = true}));
+    if (query.top == 0) return reader.query(query.filter);
+    return reader.top_n("k", {.limit = query.top, .descending = true, .with_ties = true});
   };
 }
 
@@ -174,7 +174,7 @@ Answerer open_tarn(const IndexedData& data, const AnySource& file) {
 Answerer open_tarn_payload(const IndexedData& data, const AnySource& file) {
   const std::shared_ptr<PayloadReader> reader =
       must(open_payload(data.index, only_payload(file), data.type, fast_context()));
-  return [reader](const IndexQuery& query) { return must(reader->query(query.filter.values)); };
+  return [reader](const IndexQuery& query) { return reader->query(query.filter.values); };
 }
 
 Answerer open_baseline(const IndexedData& data, const AnySource& file, bool oneil) {
@@ -219,7 +219,7 @@ void time_queries(benchmark::State& state, const IndexedData& data, const std::s
   const Answerer kept = open();
   for (IndexQuery& query : queries) {
     query = make_query(data, workload, random);
-    const Match match = kept(query);
+    const Match match = must(kept(query));
     if (match.is_unknown() ? data.index != "bloom-filter" : match.rows() != query.truth) {
       return state.SkipWithError("wrong rows");
     }
@@ -228,7 +228,7 @@ void time_queries(benchmark::State& state, const IndexedData& data, const std::s
   std::size_t turn = 0;
   for ([[maybe_unused]] const auto step : state) {
     const IndexQuery& query = queries[turn++ & (queries.size() - 1)];
-    Match match = warm ? kept(query) : open()(query);
+    Result<Match> match = warm ? kept(query) : open()(query);
     benchmark::DoNotOptimize(match);
   }
 }

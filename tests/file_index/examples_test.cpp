@@ -22,7 +22,7 @@ tarn::Result<tarn::StoredFileIndex> index_orders(const tarn::Schema& schema,
 tarn::Result<tarn::Match> dearest_in_oslo(const tarn::AnySource& source,
                                           const tarn::Schema& schema) {
   TARN_TRY(const auto reader, tarn::ContainerReader::open(source, schema));
-  TARN_TRY(const tarn::Match match,
+  TARN_TRY(tarn::Match match,
            reader.query(tarn::Column("city") == "Oslo" && tarn::Column("price") < 100));
   if (!match.is_exact()) return match;
   return reader.top_n("price", {.limit = 1, .descending = true}, &match.rows());

@@ -127,7 +127,8 @@ TEST(Properties, TextRangesAndPatterns) {
 
 RowSet sort_and_cut(const Cells& cells, const RowSet& among, const TopN& order) {
   std::vector<std::uint64_t> rows = among.to_vector();
-  std::stable_sort(rows.begin(), rows.end(), [&](std::uint64_t a, std::uint64_t b) {
+  std::sort(rows.begin(), rows.end(), [&](std::uint64_t a, std::uint64_t b) {
+    if (cells[a] == cells[b]) return a < b;
     if (!cells[a] || !cells[b])
       return order.nulls_first ? cells[a] < cells[b] : cells[b] < cells[a];
     return order.descending ? cells[b] < cells[a] : cells[a] < cells[b];

@@ -79,7 +79,7 @@ class SliceSelector {
         ranges_(ranges),
         kernels_(slice_kernels_of(context)),
         out_(context),
-        scratch_((slices.size() + 2) * container_words, context.memory),
+        scratch_((slices.size() + 1) * container_words, context.memory),
         marks_(context.memory) {}
 
   RowSet select(const Slice& present) && {
@@ -113,8 +113,7 @@ class SliceSelector {
     if (from->first <= least && from->last >= most) return out_.add(present);
 
     const std::size_t words = (last_in(present) / 64 / slice_tile_words + 1) * slice_tile_words;
-    std::uint64_t* const matches = scratch_.data();
-    const auto room = [&](std::size_t i) { return matches + (i + 1) * container_words; };
+    const auto room = [&](std::size_t i) { return &scratch_[i * container_words]; };
     std::array<const std::byte*, most_slices> bits;
     for (std::size_t i = 0; i < count; ++i) {
       bits[i] = bits_of(slices_[i]->find(present.key), room(i), words);
@@ -122,7 +121,8 @@ class SliceSelector {
     const bool full = present.cardinality == container_bits;
     const SliceBatch batch{bits.data(), static_cast<unsigned>(count),
                            full ? nullptr : bits_of(&present, room(count), words), words};
-    std::fill(matches + words, matches + container_words, 0);
+    std::byte* const matches = out_.begin_bits();
+    std::fill(matches + 8 * words, matches + container_bytes, std::byte{0});
     if (const std::span ranges(from, to); ranges.size() > most_passes) {
       look_up(batch, least, matches);
     } else {
@@ -131,12 +131,12 @@ class SliceSelector {
                               std::min(range.last, most) - least, &range != ranges.data(), matches);
       }
     }
-    out_.add_bits(present.key, matches);
+    out_.end_bits(present.key);
   }
 
   /// Puts each row's number together again. A table of its high bits answers for most rows, and
   /// for all of them if those are all of its bits.
-  void look_up(const SliceBatch& batch, std::uint64_t least, std::uint64_t* matches) {
+  void look_up(const SliceBatch& batch, std::uint64_t least, std::byte* matches) {
     const std::size_t shift = slices_.size() - std::min(slices_.size(), most_mark_bits);
     if (marks_.empty()) {
       marks_.zeros(low_bits(slices_.size() - shift) / 8 + 1);
@@ -147,7 +147,7 @@ class SliceSelector {
     for (std::size_t word = 0; word < batch.words; ++word) {
       const auto present =
           batch.present ? load_le<std::uint64_t>(batch.present + 8 * word) : UINT64_MAX;
-      matches[word] = 0;
+      store_le(matches + 8 * word, std::uint64_t{0});
       if (present == 0) continue;
       std::uint64_t numbers[64]{};
       for (unsigned i = 0; i < batch.count; ++i) {
@@ -164,7 +164,7 @@ class SliceSelector {
         const int row = std::countr_zero(rest);
         if (!contains(least | numbers[row])) found ^= std::uint64_t{1} << row;
       }
-      matches[word] = found;
+      store_le(matches + 8 * word, found);
     }
   }
 
@@ -178,7 +178,7 @@ class SliceSelector {
   std::span<const NumberRange> ranges_;
   const SliceKernels& kernels_;
   PortableBuilder out_;
-  PodVector<std::uint64_t> scratch_;  // the matches, and then any containers that are not bitsets
+  PodVector<std::uint64_t> scratch_;  // for the containers that are not bitsets
   ByteWriter marks_;
 };
 

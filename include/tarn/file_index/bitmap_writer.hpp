@@ -120,7 +120,8 @@ class BitmapWriter final : public PayloadWriter {
       do {
         layout.write(blocks, keys[code]);
         write_posting(blocks, groups.rows_of(code), no_length, body);
-      } while (++code < keys.size() &&
+        ++code;
+      } while (code < keys.size() &&
                blocks.size() - start + layout.size_of(keys[code]) + 8 <= block_size_);
       store_be(blocks.data() + start, code - first);
     }

@@ -63,6 +63,16 @@ inline constexpr std::size_t container_trailer_size = 12;
 /// A container's head, or its directory, seldom needs a second read of this size.
 inline constexpr std::uint64_t container_probe_size = 4096;
 
+inline Status check_container_version(int version) {
+  if (version == 1 || version == 2) return {};
+  return invalid("a container's version must be 1 or 2, not ", version);
+}
+
+/// For messages.
+inline std::string index_name(std::string_view type, std::string_view column) {
+  return concat("the ", quote(type), " index of ", quote(column));
+}
+
 /// Lists each column where it first occurs. `base` is added to every start.
 template <ContainerVersion V>
 Status write_directory(ByteWriter& out, std::span<const ContainerEntry> entries,

@@ -176,8 +176,7 @@ class ContainerReader {
       error = Error(error.code(), error.message(), error.host_code())
                   .at(entry.payload->offset + *offset);
     }
-    return std::move(error).within(
-        detail::concat("the ", quote(entry.type), " index of ", quote(entry.column)));
+    return std::move(error).within(detail::file_index::index_name(entry.type, entry.column));
   }
 
   std::shared_ptr<const State> state_;

@@ -37,7 +37,7 @@ class ContainerWriter {
     detail::ByteWriter scratch;
     TARN_CHECK(detail::write_modified_utf(scratch, column));
     TARN_CHECK(detail::write_modified_utf(scratch, type));
-    const std::string subject = detail::concat("the ", quote(type), " index of ", quote(column));
+    const std::string subject = detail::file_index::index_name(type, column);
     if (!names_.emplace(column, type).second) return detail::invalid(subject, " is repeated");
     // This stands if the callback throws, and answers one that calls the writer again.
     state_ = detail::invalid(subject, " is unfinished");
@@ -151,9 +151,9 @@ template <Sink S>
 class AnyContainerWriter {
  public:
   static Result<AnyContainerWriter> create(int version, S& sink, const Context& context = {}) {
+    TARN_CHECK(detail::file_index::check_container_version(version));
     if (version == 1) return wrap(ContainerWriter<ContainerV1, S>::create(sink, context));
-    if (version == 2) return wrap(ContainerWriter<ContainerV2, S>::create(sink, context));
-    return detail::invalid("a container's version must be 1 or 2, not ", version);
+    return wrap(ContainerWriter<ContainerV2, S>::create(sink, context));
   }
 
   Status write_index(std::string_view column, std::string_view type,

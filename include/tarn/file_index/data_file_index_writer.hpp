@@ -29,9 +29,11 @@ class DataFileIndexWriter {
                                             const FileIndexOptions& options,
                                             const Context& context = {},
                                             std::span<const FileIndexType> types = {}) {
+    TARN_CHECK(detail::file_index::check_container_version(options.format_version));
     DataFileIndexWriter writer(options, context);
     for (const FileIndexSpec& spec : options.indexes) {
-      TARN_CHECK(writer.declare(spec, schema, types).within(subject_of(spec.type, spec.column)));
+      TARN_CHECK(writer.declare(spec, schema, types)
+                     .within(detail::file_index::index_name(spec.type, spec.column)));
     }
     return writer;
   }
@@ -136,10 +138,6 @@ class DataFileIndexWriter {
         threshold_(options.in_manifest_threshold),
         context_(context) {}
 
-  static std::string subject_of(std::string_view type, std::string_view column) {
-    return detail::concat("the ", quote(type), " index of ", quote(column));
-  }
-
   template <class T>
   static bool holds(const DataType& type) {
     if (std::same_as<T, Datum> || std::same_as<T, Key>) return true;
@@ -213,7 +211,7 @@ class DataFileIndexWriter {
     TARN_CHECK(detail::check_cancelled(context_));
     for (Index& index : column.indexes) {
       if (Status added = index.writer->add(values); !added) {
-        return std::move(added).within(subject_of(index.type, column.name));
+        return std::move(added).within(detail::file_index::index_name(index.type, column.name));
       }
     }
     column.rows += values.size();

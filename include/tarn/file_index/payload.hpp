@@ -73,7 +73,8 @@ class Payload {
     std::uint64_t total = 0;
     for (const Extent extent : extents) {
       TARN_CHECK(check(extent));
-      if ((total += extent.size) > size()) return corrupt("parts of the payload overlap");
+      total += extent.size;
+      if (total > size()) return corrupt("parts of the payload overlap");
     }
     for (std::size_t i = 0; i < extents.size();) {
       TARN_TRY(const Window window, read_window(extents.subspan(i)));

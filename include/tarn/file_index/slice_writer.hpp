@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -45,8 +46,8 @@ class SliceWriter {
     if (present_ != 0) store_word();
     if (next / container_words != word_ / container_words) {
       for (std::size_t i = 0; i < bitmaps_.size(); ++i) {
-        bitmaps_[i].add_bits(static_cast<std::uint16_t>(word_ / container_words),
-                             &words_[i * stride]);
+        std::memcpy(bitmaps_[i].begin_bits(), &words_[i * stride], container_bytes);
+        bitmaps_[i].end_bits(static_cast<std::uint16_t>(word_ / container_words));
       }
       std::fill(words_.begin(), words_.end(), 0);
     }

@@ -95,12 +95,19 @@ class PortableBuilder {
                         static_cast<std::uint32_t>(bytes_.size() - start)});
   }
 
-  /// One container's worth of words, which may all be zero.
-  void add_bits(std::uint16_t key, const std::uint64_t* words) {
-    const Bytes bits = std::as_bytes(std::span(words, container_words));
-    const std::uint32_t count = kernels_->count_bits(bits.data());
+  /// Room for one container's bits, not aligned. Fill all of it, and then call `end_bits`.
+  std::byte* begin_bits() { return bytes_.extend(container_bytes); }
+
+  /// The bits may all be zero.
+  void end_bits(std::uint16_t key) {
+    const std::byte* const bits = bytes_.end() - container_bytes;
+    const std::uint32_t count = kernels_->count_bits(bits);
+    if (count > max_array_cardinality)
+      return headers_.push_back({key, false, count, container_bytes});
+    bytes_.resize(bytes_.size() - container_bytes);
     if (count == 0) return;
-    if (count > max_array_cardinality) return add({key, ContainerKind::bitset, count, bits});
+    std::uint64_t words[container_words];
+    std::memcpy(words, bits, container_bytes);
     std::uint16_t values[max_array_cardinality + 8];
     kernels_->list_bits(words, values);
     add({key, ContainerKind::array, count, std::as_bytes(std::span(values, count))});

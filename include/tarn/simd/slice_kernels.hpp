@@ -34,7 +34,7 @@ struct BitSliceKernels {
   /// settles about half of the rows that still equal the bound, so a tile seldom needs more than
   /// 14, however wide the values are.
   [[gnu::flatten]] static void select_range(const SliceBatch& given, std::uint64_t first,
-                                            std::uint64_t last, bool unite, std::uint64_t* out) {
+                                            std::uint64_t last, bool unite, std::byte* out) {
     const SliceBatch batch = given;  // the stores below could alias it
     for (std::size_t word = 0; word < batch.words; word += width * U64::size) {
       Lanes keep[width];
@@ -48,8 +48,8 @@ struct BitSliceKernels {
         keep_within<true>(batch, 8 * word, ~last, keep);
       }
       each([&](std::size_t k) {
-        if (unite) keep[k] |= load(reinterpret_cast<const std::byte*>(out + word), k);
-        std::memcpy(out + word + k * U64::size, &keep[k].data, sizeof keep[k].data);
+        if (unite) keep[k] |= load(out + 8 * word, k);
+        std::memcpy(out + 8 * (word + k * U64::size), &keep[k].data, sizeof keep[k].data);
       });
     }
   }
@@ -153,7 +153,7 @@ struct BitSliceKernels {
 
 /// The kernels of the indexes that store a bitmap for each bit of a value.
 struct SliceKernels {
-  void (*select_range)(const SliceBatch&, std::uint64_t, std::uint64_t, bool, std::uint64_t*);
+  void (*select_range)(const SliceBatch&, std::uint64_t, std::uint64_t, bool, std::byte*);
   void (*transpose)(std::uint64_t*);
 };
 
