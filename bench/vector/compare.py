@@ -14,8 +14,8 @@ import numpy as np
 import paimon_vindex
 from numpy.typing import NDArray
 
-COUNT, QUERIES, DIMENSION, NLIST, TOP = 200_000, 300, 128, 512, 10
-NPROBES = (4, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+COUNT, QUERIES, DIMENSION, NLIST, TOP = 200_000, 1000, 128, 512, 10
+NPROBES = (16, 24, 32, 48, 64, 96, 128)
 RECALLS = (0.90, 0.95, 0.99)
 ROUNDS = 3
 

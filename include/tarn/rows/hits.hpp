@@ -23,11 +23,12 @@ class TopHits {
  public:
   explicit TopHits(std::size_t limit) : limit_(limit) {}
 
+  /// False if a hit with this score could not be among the best.
+  bool admits(float score) const { return !(score < floor_); }
+
   /// A score that is NaN counts as the worst.
   void add(Hit hit) {
-    if (hit.score < floor_) [[likely]]
-      return;
-    insert(hit);
+    if (admits(hit.score)) insert(hit);
   }
 
   /// One shard's hits, whose ids count from `first_row_id`.

@@ -122,10 +122,14 @@ class IvfFlatSearch {
   Status verify() {
     std::vector<Hit> lists(directory_.list_count);
     for (std::size_t i = 0; i < lists.size(); ++i) lists[i].row_id = i;
-    return for_each_list(lists, [](const std::byte* /*vectors*/) {});
+    return for_each_list(lists, [&](const List& list, Bytes bytes) -> Status {
+      TARN_CHECK(decode_ids(list, bytes));
+      return {};
+    });
   }
 
  private:
+  using List = IvfFlatDirectory::List;
   static constexpr std::uint64_t window_bytes = 8 << 20;
 
   /// Eight lists or a sixteenth, with four vectors for each hit, and more as a filter keeps fewer.
@@ -140,17 +144,19 @@ class IvfFlatSearch {
   }
 
   Status probe(std::span<const Hit> lists, NearestRows& nearest) {
-    return for_each_list(
-        lists, [&](const std::byte* vectors) { nearest.add({ids_.data(), ids_.size()}, vectors); });
+    return for_each_list(lists, [&](const List& list, Bytes bytes) {
+      return nearest.add(bytes.data() + 12 + list.id_bytes, list.count,
+                         [&] { return decode_ids(list, bytes); });
+    });
   }
 
-  /// Reads the lists a window at a time, and calls `visit` for each with its ids in `ids_`.
+  /// Reads the lists a window at a time, and calls `visit` for each with its bytes.
   Status for_each_list(std::span<const Hit> lists, auto&& visit) {
-    std::vector<IvfFlatDirectory::List> window;
+    std::vector<List> window;
     std::vector<Extent> extents;
     std::uint64_t size = 0;
     for (const Hit& each : lists) {
-      const IvfFlatDirectory::List list = directory_.list(each.row_id);
+      const List list = directory_.list(each.row_id);
       if (const std::uint64_t limit = context_.limits.max_payload_bytes; list.extent.size > limit) {
         return over_limit("a list's size", list.extent.size, "max_payload_bytes", limit);
       }
@@ -162,8 +168,7 @@ class IvfFlatSearch {
       if (window.empty() || (size < window_bytes && &each != &lists.back())) continue;
       TARN_TRY(const std::vector<Buffer> buffers, fetch_(extents));
       for (std::size_t i = 0; i < window.size(); ++i) {
-        TARN_CHECK(decode_ids(window[i], buffers[i].bytes).at(window[i].extent.offset));
-        visit(buffers[i].bytes.data() + 12 + window[i].id_bytes);
+        TARN_CHECK(visit(window[i], buffers[i].bytes).at(window[i].extent.offset));
       }
       count(context_, &Counters::blocks_scanned, window.size());
       window.clear();
@@ -173,7 +178,7 @@ class IvfFlatSearch {
     return {};
   }
 
-  Status decode_ids(const IvfFlatDirectory::List& list, Bytes bytes) {
+  Result<std::span<const std::uint64_t>> decode_ids(const List& list, Bytes bytes) {
     auto id = load_le<std::uint64_t>(bytes.data());
     if (load_le<std::uint32_t>(&bytes[8]) != list.id_bytes) {
       return corrupt("a list and the table disagree on the size of its ids");
@@ -190,7 +195,7 @@ class IvfFlatSearch {
     }
     if (at != end) return corrupt("a list has bytes after its ids");
     if (seen > max_row_id) return corrupt("a list has an id that no row can have");
-    return {};
+    return std::span(ids_.data(), ids_.size());
   }
 
   const IvfFlatDirectory& directory_;

@@ -107,8 +107,8 @@ class KMeans {
  private:
   /// The points for each centroid in each round. Fresh samples keep the centroids from fitting one
   /// sample's accidents, and the early rounds, which move them far, need only a few points.
-  static constexpr std::size_t rounds[] = {32, 32, 32,  32,  48,  48,  64,  64,
-                                           96, 96, 128, 192, 256, 256, 384, 384};
+  static constexpr std::size_t rounds[] = {32, 32, 32, 32,  48,  48,  64,
+                                           64, 96, 96, 128, 192, 256, 384};
   /// Seeding makes a pass for each centroid, so it looks at only this many points for each.
   static constexpr std::size_t candidates_per_seed = 16;
 

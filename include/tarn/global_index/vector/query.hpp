@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -48,20 +49,26 @@ class NearestRows {
   std::span<const float> query() const { return query_; }
   bool is_full() const { return best_.is_full(); }
 
-  /// One vector for each id, normalized for the cosine, and with no alignment.
-  void add(std::span<const std::uint64_t> ids, const std::byte* vectors) {
-    distances_.resize(ids.size());
-    const auto allowed = [&](std::size_t i) { return !rows_ || rows_->contains(ids[i]); };
-    for (std::size_t first = 0; first < ids.size();) {
-      std::size_t end = rows_ ? first : ids.size();
-      while (end < ids.size() && allowed(end)) ++end;
-      if (end != first) {
+  /// `count` vectors, normalized for the cosine, and with no alignment. `get_ids()` gives their ids
+  /// as a `Result` of a span. Most lists of a search hold no hit, and then it is not called.
+  Status add(const std::byte* vectors, std::size_t count, const auto& get_ids) {
+    distances_.resize(count);
+    if (!rows_) {
+      measure_(query_.data(), vectors, count, query_.size(), distances_.data());
+      const auto is_near = [&](float distance) { return best_.admits(-distance); };
+      if (std::none_of(distances_.begin(), distances_.end(), is_near)) return {};
+    }
+    TARN_TRY(const std::span<const std::uint64_t> ids, get_ids());
+    for (std::size_t first = 0; first < count; ++first) {  // a run of allowed rows, and one more
+      std::size_t end = rows_ ? first : count;
+      while (end < count && rows_->contains(ids[end])) ++end;
+      if (rows_ && end != first) {
         measure_(query_.data(), vectors + first * query_.size() * sizeof(float), end - first,
                  query_.size(), &distances_[first]);
       }
       for (; first < end; ++first) best_.add({ids[first], -distances_[first]});
-      ++first;  // past the row that ended the run
     }
+    return {};
   }
 
   /// A vector as a table holds it.
@@ -70,8 +77,8 @@ class NearestRows {
     TARN_CHECK(check_row_vector(id, vector, query_.size()));
     raw_.assign(vector.begin(), vector.end());
     if (metric_ == VectorMetric::cosine) normalize(raw_);
-    add({&id, 1}, reinterpret_cast<const std::byte*>(raw_.data()));
-    return {};
+    return add(reinterpret_cast<const std::byte*>(raw_.data()), 1,
+               [&] { return Result<std::span<const std::uint64_t>>(std::span(&id, 1)); });
   }
 
   std::vector<Hit> finish() && {
