@@ -166,6 +166,9 @@ TEST(CInterface, OpensGlobalIndexesByTheirBytes) {
   };
   const Case cases[] = {
       {"btree/int", "k INT", "k IS NULL", TARN_MATCH_EXACT, 5},
+      {"bitmap-global/string", "k STRING", "k = ''", TARN_MATCH_EXACT, 4},
+      {"bitmap-global/multivalue-int", "k ARRAY<INT>", "ARRAY_CONTAINS(k, -2147483648)",
+       TARN_MATCH_EXACT, 6},
   };
   for (const Case& one : cases) {
     SCOPED_TRACE(one.path);
