@@ -11,5 +11,6 @@ foreach(version IN ITEMS 2.0.0 2.1.1)
   # Maven's local repository is not safe for two builds that download at once.
   set_tests_properties(
     interop.paimon-${version} PROPERTIES LABELS interop RESOURCE_LOCK maven TIMEOUT 1800
+    FIXTURES_SETUP paimon-${version}
   )
 endforeach()

@@ -35,6 +35,32 @@ TEST(Maintain, OneCallAfterEachWriteCoversEveryRow) {
   EXPECT_EQ(files.paths(), before);
 }
 
+/// How a host's write path calls tarn.
+Status write_with_indexes(const Table& table, ColumnReader& reader,
+                          const std::function<std::int64_t()>& commit_data) {
+  const MaintenanceHost host{.families = {scalar_family(table.context())}, .columns = &reader};
+  TARN_TRY(const auto schema, table.latest_schema());
+  TARN_CHECK(validate_declarations(*schema, host.families));
+  const std::int64_t snapshot_id = commit_data();
+  TARN_CHECK(maintain_after_commit(table, snapshot_id, host));
+  return {};
+}
+
+TEST(Maintain, ABadDeclarationStopsTheWriteButAFailedBuildDoesNot) {
+  MemoryFiles files;
+  ModelTable model(files, declare_a());
+  const auto write = [&] {
+    return write_with_indexes(model.table(), model, [&] { return model.append(5); });
+  };
+  ok(write());
+  model.before_read = [] { return Error(ErrorCode::io, "no disk"); };
+  EXPECT_TRUE(fails(write(), ErrorCode::io, "no disk"));
+  EXPECT_EQ(model.view().live_rows().count(), 10);
+  model.set_options({{"global-index.rtree.index-columns", "b"}});
+  EXPECT_TRUE(fails(write(), ErrorCode::unsupported, "'rtree'"));
+  EXPECT_EQ(model.view().live_rows().count(), 10);
+}
+
 TEST(Maintain, ReadsOnlyWhatWasAppended) {
   MemoryFiles files;
   ModelTable model(files, declare_a({{width_key, "100"}}));
@@ -337,7 +363,15 @@ TEST(Maintain, StepsTravelAsBytes) {
   EXPECT_TRUE(fails(publish(table, careless, results), ErrorCode::invalid_argument, "not listed"));
 
   EXPECT_EQ(ok(publish(table, plan, results)).kind, CommitOutcome::Kind::committed);
+  // Repeating it is not mistaken for a lost race, unlike publishing a second build of the tasks.
+  EXPECT_EQ(ok(publish(table, plan, results)).snapshot->id, plan.snapshot_id + 1);
+  const auto published = files.paths();
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i] = ok(build_shard(plan.tasks[i], files, reader, families));
+  }
   EXPECT_EQ(ok(publish(table, plan, results)).kind, CommitOutcome::Kind::superseded);
+  discard(table, results);
+  EXPECT_EQ(files.paths(), published);
   EXPECT_TRUE(model.is_indexed("a"));
 
   ByteVector bytes = encode_message(plan);

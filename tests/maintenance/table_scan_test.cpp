@@ -114,6 +114,20 @@ TEST(Coverage, AColumnsOwnSequenceNumberOutlivesACompaction) {
   EXPECT_EQ(covered_rows(model), RowSet::first_n(10));
 }
 
+TEST(Coverage, WithoutDataEvolutionSequenceNumbersAreNotSnapshots) {
+  MemoryFiles files;
+  ModelTable model(files, declare_a({{"data-evolution.enabled", "false"}}));
+  ok(maintain_after_commit(model.table(), model.append(10), model.host()));
+  // As Java numbers the second file of one write.
+  const DataFileMeta file = model.view().buckets()[0].files[0];
+  DataFileMeta rolled = file;
+  rolled.level = 1;
+  rolled.min_sequence_number = 1000;
+  rolled.max_sequence_number = 1009;
+  model.commit({{file, {}, false}, {rolled}});
+  EXPECT_EQ(covered_rows(model), RowSet::first_n(10));
+}
+
 TEST(Coverage, AnUndatedEntryDoesNotSurviveANewType) {
   MemoryFiles files;
   ModelTable model(files, {});

@@ -105,7 +105,8 @@ class TableWriter {
     for (Change& change : changes) {
       DataFileMeta& file = change.file;
       if (!change.is_addition || file.file_source != FileSourceKind::append) continue;
-      file.min_sequence_number = file.max_sequence_number = next.id;
+      if (file.min_sequence_number == 0)
+        file.min_sequence_number = file.max_sequence_number = next.id;
       if (file.first_row_id) continue;
       file.first_row_id = *next.next_row_id;
       *next.next_row_id += static_cast<std::int64_t>(file.row_count);

@@ -100,6 +100,8 @@ class SortBuffer {
 
  private:
   static constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+  static constexpr std::size_t rank_bytes = sizeof(std::uint64_t);
+  static constexpr std::size_t max_ranked_bytes = 128;  // bounds the recursion
 
   struct Item {
     std::uint64_t rank;
@@ -132,14 +134,31 @@ class SortBuffer {
     return record;
   }
 
+  /// Ranks text by its bytes from `offset` on. False if none is that long.
+  bool rank_from(std::span<Item> items, std::size_t offset) const {
+    bool any = false;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (i + 16 < items.size()) __builtin_prefetch(&records_[items[i + 16].payload]);
+      const std::string_view text = record_of(items[i]).key.bytes;
+      any = any || text.size() > offset;
+      items[i].rank = rank_of(text.substr(std::min(offset, text.size())));
+    }
+    return any;
+  }
+
   /// Splits on the highest bits in which the ranks differ. That is stable, so rows that came in
   /// order of id need no comparison sort however many share a key.
-  void sort(std::span<Item> items, Item* scratch) const {
+  /// Text that ties is ranked again by its next bytes, after the `skipped` that all of it shares.
+  void sort(std::span<Item> items, Item* scratch, std::size_t skipped = 0) const {
     std::uint64_t min = UINT64_MAX;
     std::uint64_t max = 0;
     for (const Item item : items) {
       min = std::min(min, item.rank);
       max = std::max(max, item.rank);
+    }
+    if (text_ && min == max && items.size() > 24 && skipped < max_ranked_bytes &&
+        rank_from(items, skipped + rank_bytes)) {
+      return sort(items, scratch, skipped + rank_bytes);
     }
     if (min >= max || items.size() <= 24) {
       if (!std::is_sorted(items.begin(), items.end(), Less{this}))
@@ -158,7 +177,7 @@ class SortBuffer {
     std::copy_n(scratch, items.size(), items.begin());
     std::size_t start = 0;
     for (const std::size_t end : ends) {
-      if (end - start > 1) sort(items.subspan(start, end - start), scratch);
+      if (end - start > 1) sort(items.subspan(start, end - start), scratch, skipped);
       start = end;
     }
   }

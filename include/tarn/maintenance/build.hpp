@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -110,6 +111,45 @@ inline bool answers(const ShardResult& result, const ShardTask& task) {
                     entry->bucket == task.bucket);
 }
 
+inline Result<CommitOutcome> commit_results(const Table& table, const MaintenancePlan& plan,
+                                            std::span<const ShardResult> results,
+                                            const CommitOptions& options) {
+  if (results.size() != plan.tasks.size()) {
+    return invalid("the plan has ", plan.tasks.size(), " tasks, but there are ", results.size(),
+                   " results");
+  }
+  IndexChanges changes{plan.snapshot_id, plan.schema_id, {}, {}};
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!answers(results[i], plan.tasks[i])) {
+      return invalid("result ", i, " is not that of task ", i);
+    }
+    if (results[i].entry) changes.added.push_back(*results[i].entry);
+  }
+  for (const IndexEntry& entry : plan.retired) changes.retired.insert(entry.file_name);
+  if (changes.added.empty() && changes.retired.empty()) {
+    return CommitOutcome{CommitOutcome::Kind::committed};
+  }
+  return IndexCommit(table, changes, options).run();
+}
+
+/// A snapshot that lists these very payloads: the one after the plan's or, if that has expired, the
+/// oldest that is left.
+inline Result<std::optional<Snapshot>> find_publication(const Table& table,
+                                                        const MaintenancePlan& plan,
+                                                        std::span<const ShardResult> results) {
+  const auto built = std::find_if(results.begin(), results.end(), [](const ShardResult& result) {
+    return result.entry.has_value();
+  });
+  if (built == results.end()) return std::nullopt;
+  TARN_TRY(const auto ids, table.snapshot_ids());
+  const auto next = std::upper_bound(ids.begin(), ids.end(), plan.snapshot_id);
+  if (next == ids.end()) return std::nullopt;
+  TARN_TRY(Snapshot snapshot, table.snapshot(*next));
+  TARN_TRY(const auto listed, table.indexes(snapshot));
+  if (std::find(listed.begin(), listed.end(), *built->entry) == listed.end()) return std::nullopt;
+  return snapshot;
+}
+
 }  // namespace detail
 
 /// Reads a task's values and writes its payload, synced, under a new name: running a task twice is
@@ -130,31 +170,21 @@ inline Result<ShardResult> build_shard(const ShardTask& task, FileSystem& files,
 }
 
 /// Makes one attempt to commit a plan's additions and retirements as one snapshot. `results` are
-/// those of its tasks, in their order. An error means that nothing was committed. Retired payloads
-/// stay for older snapshots, and new ones stay whatever happens: see `discard`.
+/// those of its tasks, in their order. An error means that this call committed nothing. Call it
+/// again to settle an unknown outcome: if the results have been published, it says `committed`.
+/// Retired payloads stay for older snapshots, and new ones stay whatever happens: see `discard`.
 inline Result<CommitOutcome> publish(const Table& table, const MaintenancePlan& plan,
                                      std::span<const ShardResult> results,
                                      const CommitOptions& options = {}) {
-  if (results.size() != plan.tasks.size()) {
-    return detail::invalid("the plan has ", plan.tasks.size(), " tasks, but there are ",
-                           results.size(), " results");
-  }
-  detail::IndexChanges changes{plan.snapshot_id, plan.schema_id, {}, {}};
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    if (!detail::answers(results[i], plan.tasks[i])) {
-      return detail::invalid("result ", i, " is not that of task ", i);
-    }
-    if (results[i].entry) changes.added.push_back(*results[i].entry);
-  }
-  for (const IndexEntry& entry : plan.retired) changes.retired.insert(entry.file_name);
-  if (changes.added.empty() && changes.retired.empty()) {
-    return CommitOutcome{CommitOutcome::Kind::committed};
-  }
-  return detail::IndexCommit(table, changes, options).run();
+  TARN_TRY(CommitOutcome outcome, detail::commit_results(table, plan, results, options));
+  if (outcome.kind != CommitOutcome::Kind::superseded) return outcome;
+  // What came first may be an earlier attempt of this plan, whose payloads must not be discarded.
+  TARN_TRY(auto earlier, detail::find_publication(table, plan, results));
+  if (earlier) return CommitOutcome{CommitOutcome::Kind::committed, std::move(earlier)};
+  return outcome;
 }
 
-/// Removes the payloads of results that will never be published. Not for an unknown outcome, nor
-/// after an earlier `publish` of the same results that may have committed.
+/// Removes the payloads of results that were superseded, or were never offered to `publish`.
 inline void discard(const Table& table, std::span<const ShardResult> results) {
   detail::UnpublishedFiles files(table.files());
   for (const ShardResult& result : results) {

@@ -86,7 +86,7 @@ class MaintenanceRound {
 
       // While the outcome is open, nothing may discard the payloads, not even unwinding.
       std::vector<ShardResult> offered = std::exchange(results_, {});
-      Result<CommitOutcome> outcome = publish(table_, plan, offered, commit_);
+      Result<CommitOutcome> outcome = commit_results(table_, plan, offered, commit_);
       if (outcome && outcome->kind == CommitOutcome::Kind::committed) {
         return report(plan, outcome->snapshot, offered);
       }

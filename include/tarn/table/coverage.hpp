@@ -68,10 +68,12 @@ inline Result<std::optional<std::int64_t>> last_type_change(const TableView& vie
 /// Tells whether runs still describe a column.
 class RunJudge {
  public:
-  RunJudge(const TableView& view, const Field& column, std::optional<std::int64_t> type_change)
+  RunJudge(const TableView& view, const Field& column, std::optional<std::int64_t> type_change,
+           bool data_evolution)
       : locator_(view.table(), column.id),
         history_(view.table(), view.snapshot()->id),
-        type_change_(type_change) {}
+        type_change_(type_change),
+        data_evolution_(data_evolution) {}
 
   Result<bool> is_current(const IndexRun& run) {
     if (run.rows.empty()) return false;
@@ -93,6 +95,8 @@ class RunJudge {
   /// The last snapshot that may have changed the column in the run's rows, unless every value is
   /// still the one that its row was born with, which any index of that row has seen.
   Result<std::optional<std::int64_t>> last_rewrite(const IndexRun& run) {
+    // Without data evolution a changed row leaves its file, and sequence numbers may count rows.
+    if (!data_evolution_) return std::nullopt;
     std::optional<std::int64_t> last;
     for (const FileGroup& group : groups_overlapping(*run.bucket, run.range)) {
       const auto files = files_of(*run.bucket, group);
@@ -112,6 +116,7 @@ class RunJudge {
   ColumnLocator locator_;
   IndexHistory history_;
   std::optional<std::int64_t> type_change_;
+  bool data_evolution_;
 };
 
 inline std::vector<IndexRun> runs_of(const TableView& view, std::int32_t field_id,
@@ -144,7 +149,9 @@ inline Result<Coverage> index_coverage(const TableView& view, const Field& colum
   std::vector<IndexRun> runs = detail::runs_of(view, column.id, type);
   if (runs.empty()) return coverage;
   TARN_TRY(const auto type_change, detail::last_type_change(view, column));
-  detail::RunJudge judge(view, column, type_change);
+  TARN_TRY(const bool data_evolution,
+           view.schema().options.boolean("data-evolution.enabled", false));
+  detail::RunJudge judge(view, column, type_change, data_evolution);
   std::vector<RowRange> covered;
   for (IndexRun& run : runs) {
     TARN_TRY(const bool current, judge.is_current(run));

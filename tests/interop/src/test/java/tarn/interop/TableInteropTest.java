@@ -1,0 +1,179 @@
+package tarn.interop;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.paimon.data.BinaryString;
+import org.apache.paimon.globalindex.IndexedSplit;
+import org.apache.paimon.manifest.IndexManifestEntry;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.predicate.PredicateBuilder;
+import org.apache.paimon.table.SpecialFields;
+import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.table.source.Split;
+import org.apache.paimon.utils.FileIOUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tarn.interop.OrdersTable.Order;
+
+/** Paimon writes a table, tarn maintains its indexes, and each scans it through them. */
+final class TableInteropTest {
+  private record Query(
+      String where, Predicate predicate, java.util.function.Predicate<Order> truth) {}
+
+  private static final boolean HAS_MULTIVALUE = !Release.VERSION.equals("2.0.0");
+
+  @TempDir Path scratch;
+  private OrdersTable orders;
+
+  @Test
+  void indexesFollowEveryKindOfWrite() throws Exception {
+    // In the build folder, where the pypaimon test reads it next.
+    Path warehouse = Path.of("maintained").toAbsolutePath();
+    FileIOUtils.deleteDirectory(warehouse.toFile());
+    orders = new OrdersTable(
+        warehouse, "orders", declarations(Map.of("sorted-index.records-per-range", "150")));
+    orders.append(1, 200);
+    orders.append(2, 100);
+    assertEquals(3, maintain().get("snapshot_id").asLong());
+    checkScans();
+    assertTrue(maintain().get("snapshot_id").isNull());
+
+    orders.append(2, 80);
+    checkTarnScans();
+    assertTrue(maintain().get("retired").isEmpty());
+    checkScans();
+
+    orders.updateK(200, 100);
+    checkTarnScans();
+    JsonNode retired = maintain().get("retired");
+    assertEquals(List.of("k"), retired.findValuesAsText("column"));
+    checkScans();
+
+    assertTrue(orders.compact() > 0);
+    checkTarnScans();
+    maintain();
+    checkScans();
+
+    // Expiry removes the payloads that tarn retired, and no other.
+    assertTrue(orders.expire() > 0);
+    assertEquals(names(orders.indexes()), Set.of(new File(orders.folder.toFile(), "index").list()));
+    assertTrue(maintain().get("snapshot_id").isNull());
+    checkScans();
+
+    orders.overwrite(1, 60);
+    orders.append(3, 30);
+    maintain();
+    checkScans();
+    Files.writeString(warehouse.resolve("rows.json"), Json.text(orders.orders()));
+  }
+
+  @Test
+  void keepsPaimonsOwnIndexesAndDeletionVectors() throws Exception {
+    orders = new OrdersTable(scratch, "orders",
+        declarations(
+            Map.of("deletion-vectors.enabled", "true", "sorted-index.records-per-range", "40")));
+    orders.append(1, 120);
+    OrdersTable.commit(orders.table(), TableIndexes.buildMissing(orders.table(), "k"));
+    assertTrue(orders.indexes().size() > 1, "one range should have several files");
+    orders.deleteFromFirstFile();
+    orders.append(1, 30);
+    List<IndexManifestEntry> before = orders.indexes();
+    assertTrue(maintain().get("retired").isEmpty());
+    assertTrue(orders.indexes().containsAll(before));
+    checkScans();
+
+    // Paimon's builder takes up where tarn left off, and tarn where it did.
+    assertEquals(List.of(), TableIndexes.buildMissing(orders.table(), "k"));
+    orders.append(2, 30);
+    OrdersTable.commit(orders.table(), TableIndexes.buildMissing(orders.table(), "k"));
+    assertFalse(maintain().get("added").findValuesAsText("column").contains("k"));
+    checkScans();
+  }
+
+  private static Map<String, String> declarations(Map<String, String> more) {
+    Map<String, String> options = new HashMap<>(more);
+    options.put("global-index.btree.index-columns", "id,k");
+    options.put("global-index.bitmap.index-columns", "s");
+    if (HAS_MULTIVALUE) {
+      options.put("global-index.multivalue.index-columns", "tags");
+    }
+    return options;
+  }
+
+  private static Set<String> names(List<IndexManifestEntry> entries) {
+    return entries.stream().map(entry -> entry.indexFile().fileName()).collect(Collectors.toSet());
+  }
+
+  private JsonNode maintain() throws Exception {
+    return new Tarn(scratch).run(List.of("maintain", orders.folder.toString()));
+  }
+
+  private List<Query> queries() {
+    PredicateBuilder is = new PredicateBuilder(orders.table().rowType());
+    List<Query> queries =
+        new ArrayList<>(List.of(new Query("k = 3", is.equal(2, 3), o -> Objects.equals(o.k(), 3)),
+            new Query("k IS NULL", is.isNull(2), o -> o.k() == null),
+            new Query("id BETWEEN 100 AND 390", is.between(0, 100L, 390L),
+                o -> o.id() >= 100 && o.id() <= 390),
+            new Query("k < 0 AND s = 's2'",
+                PredicateBuilder.and(is.lessThan(2, 0), is.equal(3, BinaryString.fromString("s2"))),
+                o -> o.k() != null && o.k() < 0 && o.s().equals("s2"))));
+    TableIndexes.arrayContains(is, 4, 2).ifPresent(
+        test -> queries.add(new Query("ARRAY_CONTAINS(tags, 2)", test, o -> o.tags().contains(2))));
+    return queries;
+  }
+
+  private void checkTarnScans() throws Exception {
+    for (Query query : queries()) {
+      JsonNode rows = new Tarn(scratch)
+                          .run(List.of("scan", orders.folder.toString(), "--where", query.where(),
+                              "--select", "id"))
+                          .get("rows");
+      assertEquals(orders.idsWhere(query.truth()),
+          rows.findValues("id").stream().map(JsonNode::asLong).sorted().toList(), query.where());
+    }
+  }
+
+  /**
+   * Paimon's default search mode sees only indexed rows, and its reader is given no filter here. So
+   * the right rows can come only from indexes that cover the table.
+   */
+  private void checkScans() throws Exception {
+    checkTarnScans();
+    for (Query query : queries()) {
+      List<Split> splits =
+          orders.table().newReadBuilder().withFilter(query.predicate()).newScan().plan().splits();
+      splits.forEach(split -> assertInstanceOf(IndexedSplit.class, split));
+      assertEquals(orders.idsWhere(query.truth()), readIds(splits), query.where());
+    }
+    assertEquals(orders.idsWhere(order -> true),
+        readIds(orders.table().newReadBuilder().newScan().plan().splits()));
+    assertEquals(orders.nextId(), orders.table().latestSnapshot().get().nextRowId());
+  }
+
+  private List<Long> readIds(List<Split> splits) throws Exception {
+    ReadBuilder read = orders.table().newReadBuilder().withReadType(
+        SpecialFields.rowTypeWithRowId(orders.table().rowType())
+            .project("id", SpecialFields.ROW_ID.name()));
+    List<Long> ids = new ArrayList<>();
+    read.newRead().createReader(splits).forEachRemaining(row -> {
+      assertEquals(row.getLong(0), row.getLong(1), "row ids must never start again");
+      ids.add(row.getLong(0));
+    });
+    return ids.stream().sorted().toList();
+  }
+}
