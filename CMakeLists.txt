@@ -16,7 +16,7 @@ target_link_libraries(tarn INTERFACE Boost::headers roaring::roaring xsimd xxHas
 
 include(cmake/programs.cmake)
 add_subdirectory(cmake/dispatch)
-include(cmake/c_library.cmake OPTIONAL)
+include(cmake/c_library.cmake)
 
 if(TARN_BUILD_TESTS)
   enable_testing()

@@ -117,6 +117,26 @@ TEST(Split, RefusesToEncodeWhatCouldNotBeReadBack) {
   EXPECT_TRUE(refused([](Split& s) { s.data_files[0].row_count = UINT64_MAX; }, "_ROW_COUNT"));
 }
 
+TEST(Split, ANameCannotLeadOutOfItsFolder) {
+  Split split = golden_split("typical.bin");
+  split.data_files[0].file_name = "first-name";
+  split.data_files[0].extra_files = {"other-name.index"};
+  const ByteVector raw = ok(encode_split(split));
+  for (const auto& [landmark, field] :
+       {std::pair{"first", "_FILE_NAME"}, {"other", "_EXTRA_FILES"}}) {
+    for (const char* bytes : {"2f", "00"}) {
+      const ByteVector forged = patched(raw, landmark, 0, bytes);
+      const std::string words = std::string(field) + ": a name is not a bare file name";
+      EXPECT_TRUE(fails(decode_split(forged), ErrorCode::corrupt, words));
+      EXPECT_TRUE(fails(view_split(forged), ErrorCode::corrupt, words));
+    }
+  }
+  for (const char* name : {"..", "../secret", "/etc/secret"}) {
+    split.data_files[0].file_name = name;
+    EXPECT_TRUE(fails(encode_split(split), ErrorCode::invalid_argument, "bare file name"));
+  }
+}
+
 TEST(Split, NamesEachFault) {
   constexpr auto corrupt = ErrorCode::corrupt;
   constexpr auto unsupported = ErrorCode::unsupported;

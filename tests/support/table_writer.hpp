@@ -164,6 +164,7 @@ class TableWriter {
       {"name": "_MIN_SEQUENCE_NUMBER", "type": "long"},
       {"name": "_MAX_SEQUENCE_NUMBER", "type": "long"},
       {"name": "_SCHEMA_ID", "type": "long"}, {"name": "_LEVEL", "type": "int"},
+      {"name": "_EXTRA_FILES", "type": {"type": "array", "items": "string"}},
       {"name": "_FILE_SOURCE", "type": "int"},
       {"name": "_VALUE_STATS_COLS", "type": ["null", {"type": "array", "items": "string"}]},
       {"name": "_FIRST_ROW_ID", "type": ["null", "long"]},
@@ -214,9 +215,10 @@ class TableWriter {
         {change.is_addition ? 0 : 1, row(change.partition), 0,
          Json::array({file.file_name, file.file_size, file.row_count, row({}), row({}), stats({}),
                       stats(file.value_stats), file.min_sequence_number, file.max_sequence_number,
-                      file.schema_id, file.level, static_cast<int>(*file.file_source),
-                      has_stats ? Json() : Json::array(), optional(file.first_row_id),
-                      optional(file.write_cols), optional(file.write_cols_sequences)})});
+                      file.schema_id, file.level, file.extra_files,
+                      static_cast<int>(*file.file_source), has_stats ? Json() : Json::array(),
+                      optional(file.first_row_id), optional(file.write_cols),
+                      optional(file.write_cols_sequences)})});
   }
 
   std::vector<detail::ManifestMeta> write_manifests(const std::vector<Change>& changes) {

@@ -164,6 +164,54 @@ TEST(Table, BadMetadataIsNamed) {
   EXPECT_TRUE(fails(TableView::latest(writer.table()), ErrorCode::corrupt, "'schemaId'"));
 }
 
+TEST(Table, ANameCannotLeadOutOfItsFolder) {
+  const auto refuses = [](const std::function<void(TableWriter&)>& forge, std::string_view field) {
+    MemoryFiles files;
+    TableWriter writer(files, "/t", "id INT");
+    writer.commit({{writer.new_file(1)}});
+    forge(writer);
+    const auto view = TableView::latest(writer.table());
+    EXPECT_TRUE(fails(view, ErrorCode::corrupt, field));
+    EXPECT_TRUE(fails(view, ErrorCode::corrupt, "a bare file name"));
+  };
+  const auto with_file = [](const auto& change) {
+    return [=](TableWriter& writer) {
+      DataFileMeta file = writer.new_file(1);
+      change(file);
+      writer.commit({{file}});
+    };
+  };
+  const auto with_snapshot = [](const auto& change) {
+    return [=](TableWriter& writer) {
+      Snapshot snapshot = ok(writer.table().snapshot(1));
+      change(snapshot, writer);
+      ++snapshot.id;
+      writer.write_snapshot(snapshot);
+    };
+  };
+  const std::string name = "../../secret.index";
+  refuses(with_file([&](auto& file) { file.file_name = name; }), "_FILE_NAME");
+  refuses(with_file([&](auto& file) { file.extra_files = {name}; }), "_EXTRA_FILES");
+  refuses(with_snapshot([&](auto& s, auto&) { s.base_manifest_list = name; }), "baseManifestList");
+  refuses(with_snapshot([&](auto& s, auto&) { s.delta_manifest_list = name; }),
+          "deltaManifestList");
+  refuses(with_snapshot([&](auto& s, auto&) { s.index_manifest = name; }), "indexManifest");
+  const std::vector<detail::Json> records(
+      1, detail::Json::array({0, std::string(12, '\0'), 0, "btree", name}));
+  const auto write = [&](TableWriter& writer) {
+    return writer.write_avro(R"({"type": "record", "name": "r", "fields": [
+        {"name": "_KIND", "type": "int"}, {"name": "_PARTITION", "type": "bytes"},
+        {"name": "_BUCKET", "type": "int"}, {"name": "_INDEX_TYPE", "type": "string"},
+        {"name": "_FILE_NAME", "type": "string"}]})",
+                             records);
+  };
+  refuses(with_snapshot([&](auto& s, auto& w) { s.base_manifest_list = write(w); }), "_FILE_NAME");
+  refuses(with_snapshot([&](auto& s, auto& w) { s.index_manifest = write(w); }), "_FILE_NAME");
+  MemoryFiles files;
+  EXPECT_TRUE(
+      fails(Table::open(files, "/t", {}, "x/../.."), ErrorCode::invalid_argument, "branch"));
+}
+
 TEST(Table, DamagedManifestsGiveErrorsNotCrashes) {
   MemoryFiles files;
   load_golden_table("codec-null", files);

@@ -6,6 +6,4 @@ target_compile_definitions(tarn_cli PRIVATE TARN_VERSION="${PROJECT_VERSION}")
 set_target_properties(tarn_cli PROPERTIES
   OUTPUT_NAME tarn RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/parquet/CMakeLists.txt)
-  add_subdirectory(parquet)
-endif()
+add_subdirectory(parquet)

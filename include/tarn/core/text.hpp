@@ -57,6 +57,12 @@ constexpr bool is_utf8(std::string_view text) {
   return true;
 }
 
+/// Whether `name`, joined to a folder's path, stays inside that folder.
+constexpr bool is_bare_name(std::string_view name) {
+  constexpr auto absent = std::string_view::npos;
+  return name.find('/') == absent && name.find('\0') == absent && name != "..";
+}
+
 constexpr bool is_control(char32_t c) { return c < 0x20 || (c >= 0x7f && c <= 0x9f); }
 
 }  // namespace detail

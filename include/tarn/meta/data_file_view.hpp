@@ -91,9 +91,14 @@ inline bool is_utf8_name(std::string_view text) {
 inline constexpr const char* outside_fault = "a value lies outside its row or array";
 inline constexpr const char* null_fault = "a required value is null";
 
-[[gnu::always_inline]] inline const char* check_text(std::optional<Bytes> bytes) {
+inline const char* check_text(std::optional<Bytes> bytes) {
   if (!bytes) return outside_fault;
   return is_utf8_name(as_text(*bytes)) ? nullptr : "a name is not UTF-8";
+}
+
+inline const char* check_file_name(std::optional<Bytes> bytes) {
+  if (const char* fault = check_text(bytes)) return fault;
+  return is_bare_name(as_text(*bytes)) ? nullptr : "a name is not a bare file name";
 }
 
 [[gnu::always_inline]] inline const char* check_serialized_row(std::optional<Bytes> bytes) {
@@ -111,25 +116,29 @@ inline constexpr const char* null_fault = "a required value is null";
   return whole ? nullptr : "a binary array is too short for its elements";
 }
 
-[[gnu::noinline]] inline const char* check_elements(Bytes bytes, bool are_names) {
+/// Null for an array of numbers.
+using TextCheck = const char* (*)(std::optional<Bytes>);
+
+[[gnu::noinline]] inline const char* check_elements(Bytes bytes, TextCheck check_name) {
   const BinaryArray array = *BinaryArray::of({bytes}, types::bigint());
   const std::byte* slots = bytes.data() + array_header_size(array.size());
   std::size_t total = 0;
   for (std::size_t i = 0; i < array.size(); ++i) {
     if (array.is_null(i)) return null_fault;
-    if (!are_names) continue;
+    if (!check_name) continue;
     const auto name = slot_bytes(bytes, slots + 8 * i);
     // Slots that all point at one long string would cost time and memory quadratic in the input.
     total += name ? name->size() : 0;
     if (total > bytes.size()) return "the strings of an array overlap";
-    if (const char* fault = check_text(name)) return fault;
+    if (const char* fault = check_name(name)) return fault;
   }
   return nullptr;
 }
 
-[[gnu::always_inline]] inline const char* check_list(std::optional<Bytes> bytes, bool are_names) {
+[[gnu::always_inline]] inline const char* check_list(std::optional<Bytes> bytes,
+                                                     TextCheck check_name) {
   if (const char* fault = check_array(bytes)) return fault;
-  return load_le<std::uint32_t>(bytes->data()) == 0 ? nullptr : check_elements(*bytes, are_names);
+  return load_le<std::uint32_t>(bytes->data()) == 0 ? nullptr : check_elements(*bytes, check_name);
 }
 
 /// Minimums, maximums, and null counts that may be null as a whole.
@@ -297,6 +306,7 @@ class DataFileView {
     if (is_null(i)) return i < Field::creation_time ? null_fault : nullptr;
     switch (i) {
       case Field::file_name:
+        return check_file_name(field_bytes(row_, i));
       case Field::external_path:
         return check_text(field_bytes(row_, i));
       case Field::file_size:
@@ -311,10 +321,12 @@ class DataFileView {
       case Field::value_stats:
         return check_stats(field_bytes(row_, i));
       case Field::extra_files:
+        return check_list(field_bytes(row_, i), check_file_name);
       case Field::value_stats_cols:
       case Field::write_cols:
+        return check_list(field_bytes(row_, i), check_text);
       case Field::write_cols_sequences:
-        return check_list(field_bytes(row_, i), /*are_names=*/i != Field::write_cols_sequences);
+        return check_list(field_bytes(row_, i), nullptr);
       case Field::embedded_index:
         return field_bytes(row_, i) ? nullptr : outside_fault;
       case Field::file_source:

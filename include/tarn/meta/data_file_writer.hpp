@@ -43,7 +43,11 @@ class DataFileWriter {
       return status.ok();
     });
     if (!status.ok()) return std::move(status).error().within(data_file_field_names[i]);
-    return std::move(out).finish();
+    TARN_TRY(BinaryRow row, std::move(out).finish());
+    // The reader's checks are the rules, such as that names are bare.
+    const auto view = DataFileView::of(row.bytes(), arity);
+    if (!view) return invalid(view.error().message());
+    return row;
   }
 
  private:

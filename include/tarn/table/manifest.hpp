@@ -83,6 +83,15 @@ inline std::optional<std::uint64_t> optional_natural(AvroFields& in, std::string
   return static_cast<std::uint64_t>(*number);
 }
 
+inline std::string checked_file_name(AvroFields& in, std::string_view field, std::string name) {
+  in.expect(is_bare_name(name), field, "a bare file name");
+  return name;
+}
+
+inline std::string file_name_field(AvroFields& in) {
+  return checked_file_name(in, "_FILE_NAME", in.get<std::string>("_FILE_NAME"));
+}
+
 inline bool is_addition(AvroFields& in) {
   const auto kind = in.get<std::int32_t>("_KIND");
   return in.expect(kind == 0 || kind == 1, "_KIND", "0 or 1") && kind == 0;
@@ -96,7 +105,7 @@ inline SimpleStats stats_from_avro(AvroFields in) {
 inline DataFileMeta data_file_from_avro(AvroFields in) {
   using Names = std::vector<std::string>;
   DataFileMeta file;
-  file.file_name = in.get<std::string>("_FILE_NAME");
+  file.file_name = file_name_field(in);
   file.file_size = in.natural("_FILE_SIZE");
   file.row_count = in.natural("_ROW_COUNT");
   file.min_key = binary_row_field(in, "_MIN_KEY");
@@ -107,7 +116,9 @@ inline DataFileMeta data_file_from_avro(AvroFields in) {
   file.max_sequence_number = in.get<std::int64_t>("_MAX_SEQUENCE_NUMBER");
   file.schema_id = in.get<std::int64_t>("_SCHEMA_ID");
   file.level = in.get<std::int32_t>("_LEVEL");
-  file.extra_files = in.get<Names>("_EXTRA_FILES");
+  for (std::string& name : in.get<Names>("_EXTRA_FILES")) {
+    file.extra_files.push_back(checked_file_name(in, "_EXTRA_FILES", std::move(name)));
+  }
   file.creation_time_millis = in.get<std::optional<std::int64_t>>("_CREATION_TIME");
   file.delete_row_count = optional_natural(in, "_DELETE_ROW_COUNT");
   file.embedded_index = in.get<std::optional<ByteVector>>("_EMBEDDED_FILE_INDEX");
@@ -128,7 +139,7 @@ inline DataFileMeta data_file_from_avro(AvroFields in) {
 inline Result<ManifestMeta> manifest_meta_from_avro(const AvroValue& record) {
   Status status;
   AvroFields in(record, status);
-  ManifestMeta meta{in.get<std::string>("_FILE_NAME"), in.natural("_NUM_ADDED_FILES")};
+  ManifestMeta meta{file_name_field(in), in.natural("_NUM_ADDED_FILES")};
   TARN_CHECK(std::move(status));
   return meta;
 }
@@ -149,7 +160,7 @@ inline Result<IndexEntry> index_entry_from_avro(const AvroValue& record) {
   AvroFields in(record, status);
   in.expect(is_addition(in), "_KIND", "0, since an index manifest lists only live files");
   IndexEntry entry{binary_row_field(in, "_PARTITION"), in.get<std::int32_t>("_BUCKET"),
-                   in.get<std::string>("_INDEX_TYPE"), in.get<std::string>("_FILE_NAME"),
+                   in.get<std::string>("_INDEX_TYPE"), file_name_field(in),
                    in.natural("_FILE_SIZE"),           in.natural("_ROW_COUNT")};
   for (AvroFields& vector : in.get<std::vector<AvroFields>>("_DELETIONS_VECTORS_RANGES")) {
     entry.deletion_vectors.push_back({vector.get<std::string>("f0"), vector.natural("f1"),

@@ -54,6 +54,10 @@ inline Result<Snapshot> parse_snapshot(std::string_view text, const Limits& limi
   TARN_TRY(out.watermark, in.optional_integer("watermark"));
   TARN_TRY(out.statistics, in.optional_text("statistics"));
   TARN_TRY(out.next_row_id, in.optional_integer("nextRowId", 0));
+  for (const char* key : {"baseManifestList", "deltaManifestList", "indexManifest", "statistics"}) {
+    TARN_TRY(const auto name, in.optional_text(key));
+    if (name && !detail::is_bare_name(*name)) return in.lacks(key, "a bare file name");
+  }
   return out;
 }
 

@@ -50,6 +50,8 @@ class Table {
                             std::string branch = {}) {
     while (location.size() > 1 && location.ends_with('/')) location.pop_back();
     if (branch.empty()) branch = "main";
+    if (!detail::is_bare_name(branch))
+      return detail::invalid(quote(branch), " cannot name a branch");
     Table table(files, std::move(location), context, std::move(branch));
     TARN_CHECK(table.latest_schema());
     return table;
