@@ -57,6 +57,8 @@ TEST(Varint, RoundTripsAtEveryWidth) {
     EXPECT_EQ(out.size(), std::max(1, (bits + 6) / 7));
     detail::ByteReader in(out.bytes(), "it");
     EXPECT_EQ(ok(in.varint()), value);
+    std::byte wide[detail::max_varint_size];
+    EXPECT_EQ(as_text(Bytes(wide, detail::store_varint_wide(wide, value))), as_text(out.bytes()));
     EXPECT_TRUE(in.at_end());
   }
   for (const char* bad : {"", "80", "ffffffffffffffffff02", "8080808080808080808000"}) {

@@ -98,5 +98,14 @@ inline std::byte* copy_bytes(std::byte* to, Bytes from) {
   return to + from.size();
 }
 
+/// As `copy_bytes`. For most keys, two moves that may overlap cost less than a call.
+[[gnu::always_inline]] inline std::byte* copy_short_bytes(std::byte* to, Bytes from) {
+  const std::size_t size = from.size();
+  if (size < 8 || size > 16) return copy_bytes(to, from);
+  std::memcpy(to, from.data(), 8);
+  std::memcpy(to + size - 8, from.data() + size - 8, 8);
+  return to + size;
+}
+
 }  // namespace detail
 }  // namespace tarn::inline v1

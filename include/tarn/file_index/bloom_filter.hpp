@@ -70,14 +70,13 @@ class BloomFilterReader final : public KeyedReader {
   /// One more read is taken to cost as much as this many more bytes.
   static constexpr std::uint64_t bytes_per_read = 16384;
 
-  Result<Match> query_keys(const ColumnFilter& filter) const override {
-    bool found = true;
-    if (const Buffer* bits = bits_.peek()) {
-      found = probe(filter, *bits);
-    } else {
-      TARN_TRY(found, read_and_probe(filter));
-    }
-    return found ? Match::unknown() : Match::exact({});
+  [[gnu::flatten]] Result<Match> query_keys(const ColumnFilter& filter) const override {
+    const Buffer* bits = bits_.peek();
+    const Result<bool> found = bits ? probe(filter, *bits) : read_and_probe(filter);
+    if (!found.ok()) [[unlikely]]
+      return found.error();
+    if (*found) return Match::unknown();
+    return Match::exact({});
   }
 
   /// Whether `test` holds for the hash of any of the filter's keys. True if they cannot be listed.
@@ -102,9 +101,18 @@ class BloomFilterReader final : public KeyedReader {
   }
 
   bool probe(const ColumnFilter& filter, const Buffer& bits) const {
-    return any_hash(filter, [&](std::uint64_t hash) {
+    const auto test = [&](std::uint64_t hash) {
       return shape_.may_contain(hash, [&](std::uint32_t i) { return bits.bytes[i]; });
-    });
+    };
+    // For one number, the general loop would cost as much as the probe.
+    const auto ranges = filter.ranges().list();
+    if (ranges.size() == 1 && layout().width() != 0 && !filter.matches_null() &&
+        ranges[0].from.number + 1 == ranges[0].to.number) {
+      const Int128 key = ranges[0].from.number;
+      return key >= layout().min() && key <= layout().max() &&
+             test(hash_number(layout().to_stored(static_cast<std::int64_t>(key))));
+    }
+    return any_hash(filter, test);
   }
 
   /// Reads single bytes until they have cost as much as the whole filter, and then keeps that.

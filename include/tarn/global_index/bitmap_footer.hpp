@@ -10,8 +10,7 @@
 //   bitmaps and dictionary blocks | null rows | non-null rows | index block | footer
 //   footer, big-endian:  null handle | non-null handle | index handle | keys: i32 | i32 1 | "BGIX"
 //   handle:              offset: i64 | size: i32
-//   block:               count: varint | count x (size: varint | key | offset: varint | size:
-//   varint)
+//   block, in varints:   count | count x (key size | key | offset | size)
 //
 // A dictionary block maps keys to their bitmaps, and the index block maps the first key of each
 // dictionary block to it. Blocks are framed as in a BTree. Bitmaps are bare portable 64-bit

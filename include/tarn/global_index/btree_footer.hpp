@@ -8,8 +8,8 @@
 // A BTree file, little-endian:
 //
 //   data blocks | null rows, CRC-32 | Bloom filter | index block | footer
-//   footer:  Bloom handle | Bloom key count: i64 | index handle | null handle | version: i32 |
-//   magic handle:  offset: i64 | size: i32          all zero if the part is absent
+//   footer:  Bloom handle | Bloom keys: i64 | index handle | null handle | version: i32 | magic
+//   handle:  offset: i64 | size: i32          all zero if the part is absent
 //
 // The index block maps each data block's last key to its handle, there as two varints.
 

@@ -56,7 +56,9 @@ class BTreeEncoder {
         bitmap_writer_(context.memory, /*shortest_range=*/64) {}
 
   Status add(Bytes key, std::span<const std::uint64_t> ids, FileOutput& out) {
-    if (options_.file_version == 1 || ids.size() == 1) {
+    if (ids.size() == 1) {
+      add_single(key, ids[0]);
+    } else if (options_.file_version == 1) {
       add_list(key, ids);
     } else {
       TARN_CHECK(add_gaps_or_bitmap(key, ids));
@@ -90,12 +92,17 @@ class BTreeEncoder {
   }
 
  private:
-  /// Version 1's list. Version 2's single id differs only in starting with 0 rather than 1.
+  /// Version 1 starts it with a count of 1, and version 2 with the form 0.
+  void add_single(Bytes key, std::uint64_t id) {
+    std::byte* const at = data_.add(key, 1 + varint_size(id));
+    *at = options_.file_version == 1 ? std::byte{1} : std::byte{0};
+    store_varint_wide(at + 1, id);
+  }
+
   void add_list(Bytes key, std::span<const std::uint64_t> ids) {
-    const std::uint64_t lead = options_.file_version == 1 ? ids.size() : 0;
-    std::size_t size = varint_size(lead);
+    std::size_t size = varint_size(ids.size());
     for (const std::uint64_t id : ids) size += varint_size(id);
-    std::byte* at = store_varint(data_.add(key, size), lead);
+    std::byte* at = store_varint(data_.add(key, size), ids.size());
     for (const std::uint64_t id : ids) at = store_varint(at, id);
   }
 

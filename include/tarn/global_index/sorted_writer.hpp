@@ -54,8 +54,8 @@ class SortedIndexWriter {
     TARN_CHECK(state_);
     if (row_id > max_row_id) [[unlikely]]
       return state_ = detail::check_row_id(row_id);
-    if (ids_.empty() || key.number != key_.number || key.bytes != key_.bytes) {
-      if (Status started = start_key(key, row_id); !started) [[unlikely]]
+    if (const auto order = order_after_last(key); std::is_neq(order)) {
+      if (Status started = start_key(key, std::is_gt(order), row_id); !started) [[unlikely]]
         return state_ = started;
     }
     ids_.push_back(row_id);
@@ -108,18 +108,32 @@ class SortedIndexWriter {
         ids_(context.memory),
         nulls_(context) {}
 
-  Status start_key(const Datum& key, std::uint64_t row_id) {
+  /// As `key <=> key_`, but eight bytes of text often settle it without a call.
+  std::strong_ordering order_after_last(const Datum& key) const {
+    if (ids_.empty()) return std::strong_ordering::greater;
+    if (key.number != key_.number) return key.number <=> key_.number;
+    if (key.bytes.size() >= 8 && key_.bytes.size() >= 8) {
+      const auto head = [](std::string_view text) {
+        return detail::load_be<std::uint64_t>(as_bytes(text).data());
+      };
+      if (head(key.bytes) != head(key_.bytes)) return head(key.bytes) <=> head(key_.bytes);
+    }
+    return key.bytes.compare(key_.bytes) <=> 0;
+  }
+
+  Status start_key(const Datum& key, bool ascends, std::uint64_t row_id) {
     if (!domain_.contains(key)) [[unlikely]]
       return detail::key_outside_type(codec_.type(), row_id);
     if (ids_.empty()) {
       first_key_ = Key(key);
     } else {
-      if (domain_.has_bytes ? key.bytes < key_.bytes : key.number < key_.number) [[unlikely]]
+      if (!ascends) [[unlikely]]
         return unsorted(key, row_id);
       TARN_CHECK(write_key());
     }
     key_.number = key.number;
-    if (domain_.has_bytes) key_.bytes = key.bytes;
+    if (key_.bytes.size() != key.bytes.size()) key_.bytes.resize(key.bytes.size());
+    detail::copy_short_bytes(reinterpret_cast<std::byte*>(key_.bytes.data()), as_bytes(key.bytes));
     return {};
   }
 

@@ -19,14 +19,17 @@ class BlockBuilder {
     return bytes_.size() + (aligned_ ? 0 : 4 * offsets_.size()) + block_footer_size;
   }
 
-  /// Returns where the caller must put the value.
+  /// Returns where the caller must put the value. The eight bytes after it may be overwritten.
   [[gnu::always_inline]] std::byte* add(Bytes key, std::size_t value_size) {
-    const std::size_t size =
-        varint_size(key.size()) + key.size() + varint_size(value_size) + value_size;
+    const bool is_short = (key.size() | value_size) < 0x80;
+    const std::size_t size = key.size() + value_size +
+                             (is_short ? 2 : varint_size(key.size()) + varint_size(value_size));
     aligned_ = empty() || (aligned_ && size == stride_);
     stride_ = size;
     offsets_.push_back(static_cast<std::uint32_t>(bytes_.size()));
-    return store_varint(copy_bytes(store_varint(bytes_.extend(size), key.size()), key), value_size);
+    std::byte* const entry = bytes_.extend(size + 8);
+    bytes_.resize(bytes_.size() - 8);
+    return store_varint(copy_short_bytes(store_varint(entry, key.size()), key), value_size);
   }
 
   Bytes last_key() const {
