@@ -55,5 +55,38 @@ TEST(TableSchema, NamesWhatIsWrong) {
       fails(parse_table_schema(std::string(100'000, '[')), ErrorCode::limit, "max_nesting_depth"));
 }
 
+TEST(TableSchema, ReadsAFileAsEditorsSaveItOrNamesTheLine) {
+  const std::string clean =
+      "{\n\"id\": 0,\n\"fields\": [{\"id\": 0, \"name\": \"é\", \"type\": \"INT\"}],\n"
+      "\"partitionKeys\": [],\n\"primaryKeys\": []\n}";
+  const auto changed = [&](std::string_view from, std::string_view to) {
+    std::string text = clean;
+    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+      text.replace(at, from.size(), to);
+    }
+    return text;
+  };
+  for (const std::string& text : {"\xef\xbb\xbf" + changed("\n", "\r\n"), changed("\n", "\r"),
+                                  changed("\n", " \n\n\t"), "\n" + clean + "\r\n\r\n"}) {
+    EXPECT_EQ(ok(parse_table_schema(text)), ok(parse_table_schema(clean)));
+  }
+  const std::pair<std::string, const char*> faults[] = {
+      {std::string("\xff\xfe{\0", 4), "line 1 is UTF-16"},
+      {std::string("{\0\n\0", 4), "line 1 is UTF-16"},
+      {changed("é", "\xe9"), "line 3 is not UTF-8"},
+      {changed("\"partitionKeys\"", "“partitionKeys”"), "line 4 is malformed at byte 1"},
+      {changed(": 0,\n",
+               ":\u00a0"
+               "0,\n"),
+       "line 2 is malformed at byte 6"},
+      {changed("[]\n", "[],\n"), "line 6 is malformed at byte 1"},
+      {clean + "\n\x1a", "line 7 is malformed"},
+      {clean.substr(0, 8), "cut short in line 2"},
+      {"", "cut short in line 1"}};
+  for (const auto& [text, words] : faults) {
+    EXPECT_TRUE(fails(parse_table_schema(text), ErrorCode::corrupt, words));
+  }
+}
+
 }  // namespace
 }  // namespace tarn::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,45 @@ inline std::uint64_t json_depth(std::string_view text) {
   return static_cast<std::uint64_t>(deepest);
 }
 
+/// Accepts every value, and notes how far the parser had read when it gave up.
+struct JsonFaultFinder {
+  static bool null() { return true; }
+  static bool boolean(bool /*value*/) { return true; }
+  static bool number_integer(std::int64_t /*value*/) { return true; }
+  static bool number_unsigned(std::uint64_t /*value*/) { return true; }
+  static bool number_float(double /*value*/, const std::string& /*text*/) { return true; }
+  static bool string(std::string& /*value*/) { return true; }
+  static bool binary(Json::binary_t& /*value*/) { return true; }
+  static bool start_object(std::size_t /*size*/) { return true; }
+  static bool key(std::string& /*name*/) { return true; }
+  static bool end_object() { return true; }
+  static bool start_array(std::size_t /*size*/) { return true; }
+  static bool end_array() { return true; }
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const Json::exception& /*cause*/) {
+    bytes_read = position;
+    return false;
+  }
+
+  std::size_t bytes_read = 0;
+};
+
+/// Why `text` is not JSON, for someone who may have edited it by hand.
+[[gnu::cold]] inline std::string json_fault(std::string_view text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+      (text.size() > 1 && (text[0] == '\0') != (text[1] == '\0'))) {
+    return "line 1 is UTF-16, not UTF-8";
+  }
+  JsonFaultFinder finder;
+  Json::sax_parse(text, &finder);
+  const std::string_view before = text.substr(0, finder.bytes_read - 1);
+  const std::string line = concat("line ", std::count(before.begin(), before.end(), '\n') + 1);
+  if (before.size() == text.size()) return "it is cut short in " + line;
+  const std::size_t start = before.rfind('\n') + 1;  // 0 if there is none
+  if (!is_utf8(text.substr(start, text.find('\n', start) - start))) return line + " is not UTF-8";
+  return concat(line, " is malformed at byte ", before.size() - start + 1);
+}
+
 /// Bounds the depth too, so that callers may recurse over the result.
 inline Result<Json> parse_json(std::string_view text, std::string_view subject,
                                const Limits& limits) {
@@ -46,7 +86,7 @@ inline Result<Json> parse_json(std::string_view text, std::string_view subject,
                       limits.max_nesting_depth);
   }
   Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (json.is_discarded()) return corrupt(subject, " is not valid JSON");
+  if (json.is_discarded()) return corrupt(subject, " is not valid JSON: ", json_fault(text));
   return json;
 }
 

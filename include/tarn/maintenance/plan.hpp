@@ -233,6 +233,12 @@ class ColumnPlanner {
   }
 
   Status add_task(const TableBucket& bucket, RowRange rows) {
+    // A few bytes of a manifest can state any number of rows, and so of tasks, at about 1 KiB each.
+    const std::uint64_t size = 1024 * plan_.tasks.size();
+    if (const std::uint64_t limit = view_.table().context().limits.max_payload_bytes;
+        size > limit) {
+      return over_limit("the size of the plan", size, "max_payload_bytes", limit);
+    }
     const auto external = definition_.options.find("global-index.external-path");
     std::string folder = external ? std::string(*external) : view_.table().location() + "/index";
     while (folder.ends_with('/')) folder.pop_back();
