@@ -3,6 +3,7 @@
 
 #include <tarn/c/tarn.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): names, and pointers' sizes */
 #define PIN(name, result, ...) result (*const pinned_##name)(__VA_ARGS__) = name
 #define HOLDS(name, condition) typedef char name[(condition) ? 1 : -1]
 #define FIELD(type, name, offset, size) \
@@ -150,3 +151,4 @@ HOLDS(operators,
 HOLDS(polarities, TARN_SELECTED == 0 && TARN_EXCLUDED == 1);
 HOLDS(matches, TARN_MATCH_EXACT == 0 && TARN_MATCH_SUPERSET == 1 && TARN_MATCH_UNKNOWN == 2);
 HOLDS(scan_flags, TARN_SCAN_NO_FILE_INDEXES == 1 && TARN_SCAN_FALLBACK_BRANCH == 2);
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */

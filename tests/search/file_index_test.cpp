@@ -3,6 +3,7 @@
 #include <tarn/global_index/vector/file_index.hpp>
 
 #include "support/arrow.hpp"
+#include "support/faults.hpp"
 #include "vectors.hpp"
 
 namespace tarn::test {
@@ -11,26 +12,6 @@ namespace {
 const Schema embedding_schema{{"before", types::integer()},
                               {"v", types::array(types::float32())},
                               {"after", types::vector(types::float32(), 1)}};
-
-/// Counts the bytes in use, and their peak.
-class PeakMemory final : public std::pmr::memory_resource {
- public:
-  std::size_t peak() const { return peak_; }
-
- private:
-  void* do_allocate(std::size_t size, std::size_t alignment) override {
-    peak_ = std::max(peak_, used_ += size);
-    return std::pmr::new_delete_resource()->allocate(size, alignment);
-  }
-  void do_deallocate(void* at, std::size_t size, std::size_t alignment) override {
-    used_ -= size;
-    std::pmr::new_delete_resource()->deallocate(at, size, alignment);
-  }
-  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-
-  std::size_t used_ = 0;
-  std::size_t peak_ = 0;
-};
 
 /// A version 2 container with an index on either side of the vectors', written to a sink that
 /// holds three bytes already. Row n has the vector (n, 0, ...) unless it is among `nulls`.
@@ -95,10 +76,10 @@ TEST(VectorFileIndex, HasNoPayloadWithoutVectors) {
 }
 
 TEST(VectorFileIndex, HoldsNoSecondCopyOfItsPayload) {
-  PeakMemory memory;
+  MeteredMemory memory;
   const std::uint64_t size = container_of(1024, 2048, {}, {.memory = &memory}).size();
-  EXPECT_GT(memory.peak(), size * 9 / 10);
-  EXPECT_LT(memory.peak(), size * 11 / 10);
+  EXPECT_GT(memory.peak, size * 9 / 10);
+  EXPECT_LT(memory.peak, size * 11 / 10);
 }
 
 TEST(VectorFileIndex, LuminaIsListedAndSkipped) {

@@ -66,7 +66,8 @@ inline std::vector<Hit> brute_force(const Vectors& vectors, const VectorQuery& q
     if (!query.rows || query.rows->contains(id))
       hits.push_back({id, true_score(asked, vector, metric)});
   }
-  std::stable_sort(hits.begin(), hits.end(), [](Hit a, Hit b) { return a.score > b.score; });
+  std::sort(hits.begin(), hits.end(),
+            [](Hit a, Hit b) { return std::tie(b.score, a.row_id) < std::tie(a.score, b.row_id); });
   hits.resize(std::min(hits.size(), query.top_k));
   return hits;
 }

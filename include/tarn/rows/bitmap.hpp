@@ -33,7 +33,8 @@ inline Bitmap new_bitmap() { return own(roaring_bitmap_create_with_capacity(0));
 
 /// `bytes` must be one valid portable bitmap.
 inline Bitmap load_bitmap(Bytes bytes) {
-  return own(roaring_bitmap_portable_deserialize_safe(as_text(bytes).data(), bytes.size()));
+  const auto* data = reinterpret_cast<const char*>(bytes.data());
+  return own(roaring_bitmap_portable_deserialize_safe(data, bytes.size()));
 }
 
 /// CRoaring's containers are private, so they are read from a serialized copy, made in `storage`.

@@ -37,11 +37,11 @@ class IndexedRows {
       }
       for (const RowRange range : sorted) {
         for (std::uint64_t id = range.first; id <= range.last; ++id) {
-          out.scores_.emplace_back(id, (*split.scores)[out.scores_.size()]);
+          out.places_.emplace_back(id, out.places_.size());
         }
       }
-      std::stable_sort(out.scores_.begin(), out.scores_.end(),
-                       [](auto& a, auto& b) { return a.first < b.first; });
+      std::sort(out.places_.begin(), out.places_.end());
+      out.scores_ = *split.scores;
     }
     std::sort(sorted.begin(), sorted.end(), [](auto a, auto b) { return a.first < b.first; });
     for (const RowRange range : sorted) {
@@ -77,11 +77,11 @@ class IndexedRows {
 
   std::vector<float> scores(std::uint64_t first, const RowSelection& rows) const {
     std::vector<float> out;
-    auto score = std::partition_point(scores_.begin(), scores_.end(),
-                                      [&](auto& s) { return s.first < first; });
-    for (; score != scores_.end() && score->first - first < rows.row_count(); ++score) {
-      const bool repeated = score != scores_.begin() && score[-1].first == score->first;
-      if (!repeated && rows.contains(score->first - first)) out.push_back(score->second);
+    auto place = std::partition_point(places_.begin(), places_.end(),
+                                      [&](auto& p) { return p.first < first; });
+    for (; place != places_.end() && place->first - first < rows.row_count(); ++place) {
+      const bool repeated = place != places_.begin() && place[-1].first == place->first;
+      if (!repeated && rows.contains(place->first - first)) out.push_back(scores_[place->second]);
     }
     return out;
   }
@@ -90,7 +90,8 @@ class IndexedRows {
   static constexpr std::uint64_t bytes_per_container = 128;
 
   std::vector<RowRange> ranges_;
-  std::vector<std::pair<std::uint64_t, float>> scores_;
+  std::vector<float> scores_;
+  std::vector<std::pair<std::uint64_t, std::size_t>> places_;  // each id, and where its score is
   std::uint64_t bytes_ = 0;
   std::uint64_t limit_ = 0;
 };

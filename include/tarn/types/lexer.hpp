@@ -74,7 +74,9 @@ class Lexer {
   Result<std::string> quoted(char mark) {
     std::string out;
     for (std::size_t at = position_ + 1; at < text_.size(); ++at) {
-      if (text_[at] == mark && (++at == text_.size() || text_[at] != mark)) {
+      const bool is_mark = text_[at] == mark;
+      if (is_mark) ++at;
+      if (is_mark && (at == text_.size() || text_[at] != mark)) {
         advance(at - position_);
         return out;
       }

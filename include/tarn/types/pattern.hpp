@@ -24,7 +24,9 @@ class Pattern {
       } else if (text[i] == '_') {
         part.literals.emplace_back();
       } else {
-        if (text[i] == '\\' && (++i == text.size() || text.find_first_of("%_\\", i) != i)) {
+        const bool escapes = text[i] == '\\';
+        if (escapes) ++i;
+        if (escapes && (i == text.size() || text.find_first_of("%_\\", i) != i)) {
           return invalid("in the pattern ", quote(text), ", \\ must be followed by %, _ or \\");
         }
         part.literals.back() += text[i];

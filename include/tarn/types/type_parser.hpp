@@ -24,7 +24,7 @@ class TypeParser {
     if (depth > limits_.max_nesting_depth) {
       return over_limit("a type's depth", depth, "max_nesting_depth", limits_.max_nesting_depth);
     }
-    TARN_TRY(const DataType type, nullable_type(depth));
+    TARN_TRY(DataType type, nullable_type(depth));
     if (in_.accept_keywords("NOT NULL")) return type.with_nullable(false);
     in_.accept_keywords("NULL");
     return type;
@@ -66,7 +66,7 @@ class TypeParser {
     if (in_.accept_keywords("STRING")) return types::string();
     if (in_.accept_keywords("BYTES")) return types::bytes();
     TARN_TRY(TypeKind kind, this->kind());
-    const DataType bare(kind);
+    DataType bare(kind);
     if (kind == TypeKind::decimal) return decimal();
     if (bare.holds_bytes()) {
       TARN_TRY(const int length, parameter("a length", 1, 1, DataType::max_length));
