@@ -3,14 +3,27 @@
 
 include(GoogleTest)
 
+add_library(tarn_test_support INTERFACE)
+target_link_libraries(tarn_test_support INTERFACE tarn_program)
+target_include_directories(tarn_test_support INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(tarn_test_support INTERFACE TARN_GOLDENS="${PROJECT_SOURCE_DIR}/goldens")
+
 function(tarn_add_tests name)
   tarn_add_program(${name}_test ${ARGN})
-  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name}_test PRIVATE GTest::gtest_main)
-  target_compile_definitions(${name}_test PRIVATE TARN_GOLDENS="${PROJECT_SOURCE_DIR}/goldens")
+  target_link_libraries(${name}_test PRIVATE tarn_test_support GTest::gtest_main)
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
+
+# The fixture `name` installs this folder's requirements.txt into ${venv}.
+macro(tarn_add_python_environment name)
+  find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+  set(venv ${CMAKE_CURRENT_BINARY_DIR}/venv)
+  add_test(NAME ${name}.install
+    COMMAND sh -c [["$0" -m venv "$1" && "$1/bin/pip" install --quiet --no-compile -r "$2"]]
+            ${Python3_EXECUTABLE} ${venv} ${CMAKE_CURRENT_SOURCE_DIR}/requirements.txt)
+  set_tests_properties(${name}.install PROPERTIES LABELS interop FIXTURES_SETUP ${name} TIMEOUT 900)
+endmacro()
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 if(NOT TARN_INTEROP)

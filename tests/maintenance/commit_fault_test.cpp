@@ -7,6 +7,7 @@
 #include <tarn/io/local_file_system.hpp>
 
 #include "maintenance/model_table.hpp"
+#include "support/faults.hpp"
 #include "support/files.hpp"
 
 namespace tarn::test {
@@ -92,6 +93,29 @@ TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
     }
   }
   EXPECT_GT(failures, 200);
+}
+
+TEST(CommitFaults, EveryAllocationOfTheHostsMemoryFailsInTurn) {
+  MemoryFiles original;
+  ModelTable model(original, two_shards());
+  const std::int64_t data = prepare_round(model);
+  std::size_t victim = 0;
+  for (bool failed = true; failed; ++victim) {
+    SCOPED_TRACE(victim);
+    MemoryFiles files = original;
+    MeteredMemory memory;
+    memory.fail_at = victim;
+    try {
+      ok(maintain_after_commit(ok(Table::open(files, "/t", {.memory = &memory})), data,
+                               model.host()));
+      failed = false;
+    } catch (const std::bad_alloc&) {
+      EXPECT_EQ(files.paths(), original.paths());
+    }
+    EXPECT_EQ(memory.in_use, 0U);
+    check_recovery(model, files, "/t", data, model.host());
+  }
+  EXPECT_GT(victim, 10U);
 }
 
 std::set<std::string> local_paths(const std::string& folder) {

@@ -6,6 +6,7 @@
 #include <tarn/simd/dispatch.hpp>
 #include <tarn/simd/row_kernels.hpp>
 
+#include "rows/kernel_twins.hpp"
 #include "support/check.hpp"
 #include "support/random.hpp"
 
@@ -110,18 +111,6 @@ TEST_P(RowKernels, DecodeRun) {
   EXPECT_GT(decoded, 50'000U);
 }
 
-/// What the entry kernels must give for one entry.
-std::uint32_t single_id_twin(Bytes data, std::size_t offset, std::uint8_t tag) {
-  if (offset >= data.size() || data[offset] >= std::byte{128}) return detail::undecoded_id;
-  const std::size_t value = offset + 1 + std::to_integer<std::size_t>(data[offset]);
-  if (value + 6 > data.size() || data[value + 1] != std::byte{tag}) return detail::undecoded_id;
-  const std::byte* at = &data[value + 2];
-  std::uint64_t id = 0;
-  const bool valid = detail::load_varint(at, at + 4, id) &&
-                     at - &data[value + 1] == std::to_integer<int>(data[value]);
-  return valid ? static_cast<std::uint32_t>(id) : detail::undecoded_id;
-}
-
 TEST_P(RowKernels, DecodeAndSetSingleIds) {
   std::size_t set_directly = 0;
   for (int round = 0; round < 400; ++round) {
@@ -174,6 +163,16 @@ TEST_P(RowKernels, DecodeAndSetSingleIds) {
     set_directly += done;
   }
   EXPECT_GT(set_directly, 20'000U);
+}
+
+TEST_P(RowKernels, EveryFamilyAgreesWithItsTwinsOnAnyBytes) {
+  for (int round = 0; round < 300; ++round) {
+    ByteVector bytes(1 + random.below(2'000));
+    const std::uint64_t spread = random.one_in(2) ? 4 : 256;
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(random.below(spread));
+    const Context context{.kernels = GetParam() ? &dispatched_kernels() : nullptr};
+    ASSERT_EQ(KernelTwins(bytes, random, context).first_difference(), "") << "round " << round;
+  }
 }
 
 }  // namespace

@@ -1,22 +1,13 @@
 #pragma once
 
 #include <ostream>
-#include <stdexcept>
 #include <string_view>
-#include <utility>
 
 #include <gtest/gtest.h>
 
-#include <tarn/core/result.hpp>
+#include "support/ok.hpp"
 
 namespace tarn::test {
-
-/// The value of a result that the test needs. An error fails the test with its message.
-template <class T>
-T ok(Result<T> result) {
-  if (!result.ok()) throw std::runtime_error("unexpected error: " + result.error().to_string());
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
 
 inline testing::AssertionResult is_error(const Error& error, ErrorCode code,
                                          std::string_view words) {

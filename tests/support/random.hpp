@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <span>
 #include <utility>
 
 namespace tarn::test {
@@ -10,8 +12,16 @@ namespace tarn::test {
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
+  /// Each two bytes of `tape` settle one value, so that a fuzzer can change a choice and keep the
+  /// others. It borrows them, and goes on by itself after the last.
+  explicit Random(std::span<const std::byte> tape) : tape_(tape) {}
 
   std::uint64_t next() {
+    if (tape_.size() >= 2) {
+      state_ =
+          std::to_integer<std::uint64_t>(tape_[0]) << 8 | std::to_integer<std::uint64_t>(tape_[1]);
+      tape_ = tape_.subspan(2);
+    }
     std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
@@ -28,7 +38,8 @@ class Random {
   }
 
  private:
-  std::uint64_t state_;
+  std::uint64_t state_ = 0;
+  std::span<const std::byte> tape_;
 };
 
 }  // namespace tarn::test

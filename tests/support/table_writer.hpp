@@ -5,7 +5,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,14 +13,9 @@
 #include <tarn/table/commit.hpp>
 #include <tarn/table/table_view.hpp>
 
-namespace tarn::test {
+#include "support/ok.hpp"
 
-/// As `ok`, for code that the benchmarks share, which do not link GoogleTest.
-template <class T>
-T must(Result<T> result) {
-  if (!result.ok()) throw std::runtime_error(result.error().to_string());
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+namespace tarn::test {
 
 /// Plays the engine that writes a table's data: it commits schemas, manifests and snapshots as
 /// Paimon does, for data files that it leaves to the test.
@@ -37,15 +31,15 @@ class TableWriter {
   TableWriter(FileSystem& files, std::string location, std::string_view columns,
               const Options& options = {}, std::vector<std::string> partition_keys = {})
       : files_(files), location_(std::move(location)) {
-    schema_ = {-1, must(parse_schema(columns)), std::move(partition_keys)};
+    schema_ = {-1, ok(parse_schema(columns)), std::move(partition_keys)};
     schema_.options = {{"row-tracking.enabled", "true"}, {"data-evolution.enabled", "true"}};
     set_options(options);
   }
 
   Table table(const Context& context = {}) const {
-    return must(Table::open(files_, location_, context));
+    return ok(Table::open(files_, location_, context));
   }
-  TableView view() const { return must(TableView::latest(table())); }
+  TableView view() const { return ok(TableView::latest(table())); }
   const TableSchema& schema() const { return schema_; }
 
   void alter(const std::function<void(TableSchema&)>& change) {
@@ -81,13 +75,13 @@ class TableWriter {
   static BinaryRow partition(std::int32_t value) {
     BinaryRowWriter row(1);
     row.add_number<std::int32_t>(value);
-    return must(std::move(row).finish());
+    return ok(std::move(row).finish());
   }
 
   /// Returns the snapshot's id.
   std::int64_t commit(std::vector<Change> changes, std::string kind = "APPEND") {
     const Table opened = table({.codecs = codecs});
-    const std::optional<Snapshot> base = must(opened.latest_snapshot());
+    const std::optional<Snapshot> base = ok(opened.latest_snapshot());
     Snapshot next = base.value_or(Snapshot{.next_row_id = 0});
     ++next.id;
     next.uuid.reset();
@@ -97,9 +91,9 @@ class TableWriter {
     next.commit_kind = std::move(kind);
     next.base_manifest_list_size = next.delta_manifest_list_size = std::nullopt;
     std::vector<detail::ManifestMeta> earlier;
-    if (base) earlier = must(opened.read_manifest_list(base->base_manifest_list));
+    if (base) earlier = ok(opened.read_manifest_list(base->base_manifest_list));
     if (base) {
-      for (auto& meta : must(opened.read_manifest_list(base->delta_manifest_list)))
+      for (auto& meta : ok(opened.read_manifest_list(base->delta_manifest_list)))
         earlier.push_back(meta);
     }
     for (Change& change : changes) {
@@ -121,9 +115,9 @@ class TableWriter {
   std::int64_t commit_indexes(const std::vector<IndexEntry>& entries,
                               const std::set<std::string>& retired = {}) {
     const Table opened = table({.codecs = codecs});
-    const detail::IndexChanges changes{must(opened.latest_snapshot())->id, schema_.id, entries,
+    const detail::IndexChanges changes{ok(opened.latest_snapshot())->id, schema_.id, entries,
                                        retired};
-    return must(detail::IndexCommit(opened, changes, {}).run()).snapshot->id;
+    return ok(detail::IndexCommit(opened, changes, {}).run()).snapshot->id;
   }
 
   void write_snapshot(const Snapshot& snapshot) {
@@ -132,16 +126,16 @@ class TableWriter {
   }
 
   void expire_before(std::int64_t id) {
-    while (--id > 0) must(files_.remove(detail::concat(location_, "/snapshot/snapshot-", id)));
+    while (--id > 0) ok(files_.remove(detail::concat(location_, "/snapshot/snapshot-", id)));
   }
 
   /// Writes records that are given as JSON arrays, field by field, and returns the file's name.
   std::string write_avro(std::string_view schema_text, const std::vector<detail::Json>& records) {
-    const auto schema = must(detail::AvroSchema::parse(schema_text, {}));
+    const auto schema = ok(detail::AvroSchema::parse(schema_text, {}));
     detail::AvroWriter writer(schema, {}, {.codecs = codecs});
-    for (const detail::Json& record : records) must(writer.add(to_avro(record, schema.root())));
+    for (const detail::Json& record : records) ok(writer.add(to_avro(record, schema.root())));
     std::string name = detail::concat("manifest-", names_++);
-    put("manifest/" + name, must(writer.finish()));
+    put("manifest/" + name, ok(writer.finish()));
     return name;
   }
 
@@ -245,7 +239,7 @@ class TableWriter {
   }
 
   void put(const std::string& path, Bytes bytes) {
-    must(detail::write_whole_file(files_, location_ + "/" + path, bytes, IfExists::replace));
+    ok(detail::write_whole_file(files_, location_ + "/" + path, bytes, IfExists::replace));
   }
 
   FileSystem& files_;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stdexcept>
+#include <utility>
+
+#include <tarn/core/result.hpp>
+
+namespace tarn::test {
+
+/// The value of a result that a test or a benchmark needs. An error ends it with its message.
+template <class T>
+T ok(Result<T> result) {
+  if (!result.ok()) throw std::runtime_error("unexpected error: " + result.error().to_string());
+  if constexpr (!std::is_void_v<T>) return *std::move(result);
+}
+
+}  // namespace tarn::test
