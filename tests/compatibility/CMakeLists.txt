@@ -1,0 +1,15 @@
+# The two promises to users. Each release adds programs and a folder of files, and none of them is
+# ever changed: a program written against a release still builds and works, and what a release wrote
+# still opens.
+
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize")
+  return()
+endif()
+
+tarn_add_program(program_0_1 program_0_1.cpp)
+add_test(NAME compatibility.cpp_0_1 COMMAND program_0_1 ${CMAKE_CURRENT_SOURCE_DIR}/0.1)
+
+add_executable(c_program_0_1 program_0_1.c)
+target_link_libraries(c_program_0_1 PRIVATE tarn::c_shared)
+target_compile_options(c_program_0_1 PRIVATE -Wall -Wextra -Wpedantic -Werror)
+add_test(NAME compatibility.c_0_1 COMMAND c_program_0_1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/0.1)
