@@ -6,10 +6,7 @@ if(NOT TARN_BUILD_C_LIBRARY AND NOT TARN_BUILD_TESTS)
   return()
 endif()
 
-tarn_find_plain(tarn_zstd zstd zstd.h zstd)
-tarn_find_plain(tarn_lz4 lz4 lz4.h lz4)
-tarn_find_plain(tarn_libdeflate libdeflate libdeflate.h deflate)
-tarn_find_plain(tarn_snappy snappy snappy-c.h snappy)
+tarn_find_codecs()
 tarn_find_package(nlohmann_json::nlohmann_json nlohmann_json 3.11 CONFIG)
 if(tarn_missing)
   list(JOIN tarn_missing ", " tarn_missing)
@@ -47,7 +44,8 @@ target_link_libraries(tarn_c_static PRIVATE ${tarn_c_dependencies})
 
 foreach(kind IN ITEMS shared static)
   add_library(tarn::c_${kind} ALIAS tarn_c_${kind})
-  target_include_directories(tarn_c_${kind} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(tarn_c_${kind} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   set_target_properties(tarn_c_${kind} PROPERTIES
     OUTPUT_NAME tarn EXPORT_NAME c_${kind} LINKER_LANGUAGE CXX)
   if(tarn_uses_conda_prefix)

@@ -30,9 +30,27 @@ if(tarn_uses_conda_prefix)
   target_link_directories(tarn_program INTERFACE ${TARN_CONDA_PREFIX}/lib)
 endif()
 
+# Instrumenting the library once for each program would take most of a sanitized build's time. Clang
+# can instead generate the code of a precompiled header once, into an object that they all link.
+if(TARN_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/tarn/*.hpp)
+  list(FILTER headers EXCLUDE REGEX "/include/tarn/c/")
+  file(CONFIGURE OUTPUT tarn_precompiled.cpp CONTENT "")
+  add_library(tarn_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/tarn_precompiled.cpp)
+  target_precompile_headers(tarn_precompiled PRIVATE ${headers})
+  target_link_libraries(tarn_precompiled PUBLIC tarn_program ${CMAKE_DL_LIBS})
+  target_compile_options(tarn_precompiled PRIVATE -fpch-codegen -fpch-debuginfo)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/tarn_precompiled.cpp PROPERTIES
+    COMPILE_OPTIONS "-Xclang;-building-pch-with-obj")
+endif()
+
 # Compiles a target's sources as one unit: nearly all the time goes on the headers that they share.
 function(tarn_add_program target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE tarn_program)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(TARGET tarn_precompiled)
+    target_precompile_headers(${target} REUSE_FROM tarn_precompiled)
+    target_link_libraries(${target} PRIVATE tarn_precompiled)
+  endif()
 endfunction()

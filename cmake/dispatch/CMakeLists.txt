@@ -4,7 +4,7 @@
 add_library(tarn_dispatch STATIC EXCLUDE_FROM_ALL dispatch.cpp)
 add_library(tarn::dispatch ALIAS tarn_dispatch)
 target_link_libraries(tarn_dispatch PUBLIC tarn::tarn)
-set_target_properties(tarn_dispatch PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(tarn_dispatch PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME dispatch)
 # Unoptimised, avx2.cpp would export its copies of shared inline functions such as std::popcount,
 # and the linker could hand them to code that runs on an older processor.
 target_compile_options(tarn_dispatch PRIVATE -O2)

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# consume.sh package|subdirectory|fetch BUILD PREFIXES [CMAKE OPTION]...
+# Builds and runs a host outside the checkout, which takes tarn in one of the three ways.
+set -euo pipefail
+way=$1 build=$2 prefixes=$3
+shift 3
+root=$(realpath "$(dirname "$0")/../..")
+host=$(mktemp -d)
+trap 'rm -rf "$host"' EXIT
+cd "$root"
+cp tests/project/host/CMakeLists.txt docs/examples/first_query.cpp docs/examples/c/worker.c "$host"
+
+commit=
+if [ "$way" = fetch ]; then
+  commit=$(git rev-parse HEAD) || exit 77
+elif [ "$way" = package ]; then
+  cpack --config "$build/CPackConfig.cmake" -B "$host/packed"
+  mkdir "$host/moved"
+  tar -xf "$host"/packed/*.tar.gz -C "$host/moved" --strip-components 1
+  prefixes="$host/moved;$prefixes"
+  "$host/moved/bin/tarn" inspect goldens/btree/orders/index.bin | grep btree
+  if grep -r "$root" "$host"/moved/lib*/{cmake,pkgconfig}; then exit 1; fi
+fi
+
+cmake -S "$host" -B "$host/build" -DWAY="$way" -DTARN_SOURCE="$root" -DTARN_COMMIT="$commit" \
+  -DCMAKE_PREFIX_PATH="$prefixes" --no-warn-unused-cli "$@"
+cmake --build "$host/build"
+"$host/build/host" goldens/btree/orders/index.bin | grep -x '18 rows'
+
+[ "$way" = package ] || exit 0
+for worker in "$host"/build/worker_*; do
+  "$worker" goldens/scan/shop.db/orders goldens/scan/orders-0.split \
+    <<<"status = 'returned' AND amount > 490" | grep 'exact.283 $'
+done

@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# toolchains.sh WORK_FOLDER [headers|programs|aarch64|compile_time]...
+# Compiles tarn as its hosts do. Needs micromamba, and Debian 12's g++-11, g++-12, clang-15,
+# clang-19, g++-aarch64-linux-gnu and qemu-user.
+set -euo pipefail
+mkdir -p "$1"
+work=$(realpath "$1")
+shift
+cd "$(dirname "$0")/../.."
+
+prefix() {
+  [ -d "$work/$1/conda-meta" ] ||
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$work/$1" "${@:2}"
+}
+others=(xxhash nlohmann_json zstd lz4-c libdeflate snappy)
+prefix oldest boost-cpp=1.74 xsimd=10 croaring=4.5 "${others[@]}"
+prefix newest libboost-headers xsimd 'croaring>=4' "${others[@]}"
+toolchains=(g++-11:oldest g++-12:newest clang++-15:oldest clang++-19:newest)
+
+# The command for COMPILER:PREFIX, with the warnings of Apache Doris.
+compiler() {
+  echo "${1%:*}" -std=c++20 -Iinclude -isystem "$work/${1#*:}/include" \
+    -Werror -Wall -Wextra -Wundef -fstrict-aliasing
+  [[ $1 != clang* ]] ||
+    echo -Wpedantic -Wshadow -Wconversion -Wunused-template -Wunused-member-function -Wunused-macros
+}
+includes() { (cd include && find tarn -name '*.h*' "$@" | sort | sed 's/.*/#include <&>/'); }
+
+# The C interface is there to catch exceptions, so it alone cannot do without them.
+headers() {
+  for toolchain in "${toolchains[@]}"; do
+    echo "Each header alone: $toolchain"
+    local alone='echo "$1" | $0 -fsyntax-only -xc++ - || { echo "in $1"; exit 1; }'
+    includes ! -path 'tarn/c/*' |
+      xargs -d '\n' -n 1 -P "$(nproc)" bash -c "$alone" "$(compiler "$toolchain") -fno-exceptions -fno-rtti"
+    includes -path 'tarn/c/*' | xargs -d '\n' -n 1 -P "$(nproc)" bash -c "$alone" "$(compiler "$toolchain")"
+  done
+}
+
+# Every header in each of two units, one of which instantiates the templates, and runs them.
+programs() {
+  includes ! -path 'tarn/c/*' >"$work/all.cpp"
+  for toolchain in "${toolchains[@]}"; do
+    echo "Every header in two units: $toolchain"
+    local libraries=$work/${toolchain#*:}/lib
+    $(compiler "$toolchain") -O2 -fno-exceptions -fno-rtti -include "$work/all.cpp" \
+      tests/compatibility/program_0_1.cpp "$work/all.cpp" -o "$work/program" -L"$libraries" \
+      -Wl,-rpath,"$libraries" -lroaring -lzstd -llz4 -ldeflate -lsnappy
+    "$work/program" tests/compatibility/0.1
+  done
+}
+
+aarch64() {
+  echo "The kernels on aarch64"
+  prefix arm --platform linux-aarch64 libboost-headers xsimd 'croaring>=4' gtest nlohmann_json
+  aarch64-linux-gnu-g++ -std=c++20 -O2 -Iinclude -Itests -isystem "$work/arm/include" \
+    -Werror -Wall -Wextra tests/rows/{kernels,row_set}_test.cpp cmake/dispatch/dispatch.cpp \
+    -o "$work/kernels" -L"$work/arm/lib" -Wl,-rpath,"$work/arm/lib" -lroaring -lgtest_main -lgtest
+  qemu-aarch64 -L /usr/aarch64-linux-gnu "$work/kernels" --gtest_brief=1
+}
+
+# The least of three runs, in milliseconds, for a unit that only includes these headers.
+milliseconds() {
+  for _ in 1 2 3; do
+    local start=$(date +%s%N)
+    printf '#include <%s>\n' "${@:2}" | $(compiler "$1") -O2 -c -xc++ - -o /dev/null
+    echo $((($(date +%s%N) - start) / 1000000))
+  done | sort -n | sed -n 1p
+}
+
+compile_time() {
+  for toolchain in g++-12:newest clang++-19:newest; do
+    local base=$(milliseconds "$toolchain" vector string memory span)
+    for header in tarn/global_index/btree_reader.hpp xsimd/xsimd.hpp roaring/roaring.h; do
+      awk -v what="$toolchain, $header" -v base="$base" -v own="$(milliseconds "$toolchain" "$header")" \
+        'BEGIN { printf "%s: %d ms, %.1f times four standard headers\n", what, own, own / base }'
+    done
+  done
+}
+
+(($#)) || set -- programs headers aarch64 compile_time
+for step; do "$step"; done
