@@ -20,15 +20,15 @@ struct Fixture {
     if (kept) std::filesystem::create_directories(kept);
     temporary = kept == nullptr;
     path = kept ? std::string(kept) + "/" + name + ".index"
-                : must(detail::temporary_path(std::filesystem::temp_directory_path().string()));
-    auto file = must(FileSink::create(path));
+                : ok(detail::temporary_path(std::filesystem::temp_directory_path().string()));
+    auto file = ok(FileSink::create(path));
     const WrittenIndex written = data.write(file);
-    must(file.commit());
-    meta = must(IndexMeta::parse(written.meta, data.type()));
+    ok(file.commit());
+    meta = ok(IndexMeta::parse(written.meta, data.type()));
     if (temporary) return;
-    auto meta_file = must(FileSink::create(std::string(kept) + "/" + name + ".meta"));
-    must(meta_file.write(written.meta));
-    must(meta_file.commit());
+    auto meta_file = ok(FileSink::create(std::string(kept) + "/" + name + ".meta"));
+    ok(meta_file.write(written.meta));
+    ok(meta_file.commit());
   }
   Fixture(const Fixture&) = delete;
   ~Fixture() {
@@ -117,12 +117,12 @@ void run_tarn(benchmark::State& state, const Case& spec, bool dense) {
   IndexFacts facts{fixture.meta};
   if (dense) facts.dense_row_count = data.row_count();
   const auto open = [&](std::uint64_t cache_size) {
-    return must(BTreeReader<FileSource>::open(must(FileSource::open(fixture.path)), column,
-                                              fast_context(), {.cache_size = cache_size}, facts));
+    return ok(BTreeReader<FileSource>::open(ok(FileSource::open(fixture.path)), column,
+                                            fast_context(), {.cache_size = cache_size}, facts));
   };
   const auto kept = open(whole_file);
   measure(state, data, queries, [&](std::size_t i) {
-    return must(spec.warm ? kept.query(predicates[i]) : open(0).query(predicates[i])).rows();
+    return ok(spec.warm ? kept.query(predicates[i]) : open(0).query(predicates[i])).rows();
   });
 }
 
@@ -173,19 +173,19 @@ void run_floor(benchmark::State& state, const Case& spec) {
 void measure_write(benchmark::State& state, const Fixture& fixture, auto&& write) {
   const std::string path = fixture.path + ".again";
   {
-    auto file = must(FileSink::create(path));
+    auto file = ok(FileSink::create(path));
     write(file);
-    must(file.commit());
+    ok(file.commit());
     const auto whole = [](const std::string& name) {
-      const auto source = must(MappedSource::open(name));
-      return must(source.read({0, source.size()}, {}));
+      const auto source = ok(MappedSource::open(name));
+      return ok(source.read({0, source.size()}, {}));
     };
     const bool same = as_text(whole(path).bytes) == as_text(whole(fixture.path).bytes);
     std::filesystem::remove(path);
     if (!same) return state.SkipWithError("wrong bytes");
   }
   for ([[maybe_unused]] auto _ : state) {
-    std::optional<FileSink> file(must(FileSink::create(path)));
+    std::optional<FileSink> file(ok(FileSink::create(path)));
     write(*file);
     state.PauseTiming();
     file.reset();
@@ -215,11 +215,11 @@ void run_build(benchmark::State& state, const std::string& data_set) {
     }
   }
   measure_write(state, fixture, [&](FileSink& file) {
-    auto builder = must(BTreeBuilder::create(data.type(), data.write_options(),
-                                             {.memory_budget = whole_file}, fast_context()));
+    auto builder = ok(BTreeBuilder::create(data.type(), data.write_options(),
+                                           {.memory_budget = whole_file}, fast_context()));
     for (std::uint32_t row = 0; row < data.row_count(); ++row)
-      must(builder.add({numbers[row], {text.data() + width * row, width}}, row));
-    must(builder.finish(file));
+      ok(builder.add({numbers[row], {text.data() + width * row, width}}, row));
+    ok(builder.finish(file));
   });
 }
 
@@ -242,6 +242,11 @@ void register_data_set(const std::string& data_set) {
       }
       add(name + "tarn", run_tarn, spec, false);
     }
+  }
+  for (const std::string workload : {"in-10000", "in-100000"}) {
+    if (data_set == "int-100k") break;  // they would select most of its rows
+    add(workload + "/warm/tarn", run_tarn, Case{data_set, workload, true}, false);
+    add(workload + "/warm/baseline", run_baseline<Order>, Case{data_set, workload, true});
   }
   add("write/fresh/tarn", run_write, data_set);
   add("build/fresh/tarn", run_build, data_set);

@@ -14,17 +14,14 @@
 #include <tarn/io/file_sink.hpp>
 #include <tarn/simd/dispatch.hpp>
 
+#include "support/ok.hpp"
 #include "support/random.hpp"
 
 // The BTree benchmark's data. BTreeBench.java makes the same keys, so Java can time the same files.
 
 namespace tarn::bench {
 
-template <class T>
-T must(Result<T> result) {
-  if (!result.ok()) throw std::runtime_error(result.error().to_string());
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using test::ok;
 
 inline Context fast_context() { return {.codecs = &all_codecs, .kernels = &dispatched_kernels()}; }
 
@@ -79,12 +76,11 @@ class DataSet {
   }
 
   WrittenIndex write(FileSink& file) const {
-    auto writer =
-        must(BTreeWriter<FileSink>::create(file, type(), write_options(), fast_context()));
+    auto writer = ok(BTreeWriter<FileSink>::create(file, type(), write_options(), fast_context()));
     for (std::uint32_t ordinal = 0; ordinal < distinct_; ++ordinal) {
-      for (const std::uint32_t row : rows_of(ordinal, ordinal)) must(writer.add(key(ordinal), row));
+      for (const std::uint32_t row : rows_of(ordinal, ordinal)) ok(writer.add(key(ordinal), row));
     }
-    return must(writer.finish());
+    return ok(writer.finish());
   }
 
  private:
@@ -121,7 +117,8 @@ inline std::vector<Ordinals> queries_of(const DataSet& data, const std::string& 
   }
   test::Random random(7);
   std::vector<Ordinals> queries(workload == "point" ? 1000 : 1);
-  for (std::size_t i = 0; i < 1000; ++i) {
+  const std::size_t keys = workload == "point" ? queries.size() : std::stoul(workload.substr(3));
+  for (std::size_t i = 0; i < keys; ++i) {
     const auto ordinal = static_cast<std::uint32_t>(random.below(data.distinct()));
     queries[i % queries.size()].emplace_back(ordinal, ordinal);
   }

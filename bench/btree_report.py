@@ -5,57 +5,16 @@ Prints the tables of docs/benchmarks.md, and draws its chart.
 """
 
 import argparse
-import json
 import math
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from timings import ROOT, Timings, figure, java_command, print_table, run_json, tarn_command
+
 DATA_SETS = ("bigint-unique", "string-unique", "int-100k", "bigint-sorted", "bigint-unique-zstd")
 RANGES = ("range-0.01", "range-1", "range-10", "range-50", "range-100")
 COLOURS = {"java": "#b0b7bf", "baseline": "#6b7785", "tarn": "#0b7a75"}
-
-
-class Timings:
-    """Nanoseconds for each benchmark name: the median of its runs."""
-
-    def __init__(self) -> None:
-        self.runs: dict[str, list[float]] = defaultdict(list)
-        self.rows: dict[str, float] = {}
-
-    def add(self, report: dict[str, Any]) -> None:
-        for run in report["benchmarks"]:
-            if run.get("error_occurred"):
-                sys.exit(f"{run['name']}: {run['error_message']}")
-            if run.get("run_type") == "aggregate":
-                continue
-            name = run["name"].removeprefix("btree/")
-            self.runs[name].append(run["cpu_time"] * (1e3 if run.get("time_unit") == "us" else 1))
-            if name.endswith("/tarn"):
-                self.rows[name.rsplit("/", 2)[0]] = run["rows"]
-
-    def time(self, case: str, state: str, contender: str) -> float:
-        runs = self.runs.get(f"{case}/{state}/{contender}")
-        return statistics.median(runs) if runs else math.nan
-
-    def per_row(self, case: str, state: str, contender: str) -> float:
-        return self.time(case, state, contender) / self.rows[case]
-
-
-def figure(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:,.{0 if value >= 20 else 1}f}"
-
-
-def print_table(header: list[str], lines: list[list[str]]) -> None:
-    for cells in [header, ["---"] * len(header), *lines]:
-        print("| " + " | ".join(cells) + " |")
-    print()
 
 
 def print_queries(timings: Timings, data_sets: list[str], workloads: tuple[str, ...]) -> None:
@@ -94,6 +53,20 @@ def print_complements(timings: Timings, data_sets: list[str]) -> None:
     print_table(["Warm 90% range", "From the file alone", "With the row count"], lines)
 
 
+def print_long_lists(timings: Timings, data_sets: list[str]) -> None:
+    sizes = (1_000, 10_000, 100_000)
+    lines = [
+        [
+            f"{data}, {who}",
+            *(figure(timings.time(f"{data}/in-{n}", "warm", who) / n) for n in sizes),
+        ]
+        for data in data_sets
+        if data.endswith("unique")
+        for who in ("baseline", "tarn")
+    ]
+    print_table(["Warm IN, ns a key", *(f"{n:,} keys" for n in sizes)], lines)
+
+
 def chart(timings: Timings, data_sets: list[str]) -> str:
     bars = [
         (data, who, value)
@@ -128,11 +101,6 @@ def chart(timings: Timings, data_sets: list[str]) -> str:
     )
 
 
-def run_json(command: list[str], environment: dict[str, str]) -> Any:
-    done = subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bench", type=Path, default=ROOT / "build/release/tarn_bench")
@@ -147,23 +115,17 @@ def main() -> None:
     for data in args.data_sets:
         print(f"Timing {data}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            bench = [
-                str(args.bench),
-                f"--benchmark_filter=^btree/{data}/",
-                f"--benchmark_repetitions={args.repetitions}",
-                "--benchmark_enable_random_interleaving=true",
-                "--benchmark_min_time=0.08s",
-                "--benchmark_format=json",
-            ]
+            bench = tarn_command(args.bench, f"btree/{data}", args.repetitions)
             timings.add(
                 run_json(bench, {"TARN_BENCH_DIR": folder, "TARN_BENCH_ROWS": str(args.rows)})
             )
             if args.paimon != "none":
-                java = [str(ROOT / "tests/interop/run"), args.paimon, "BTreeBench", "time"]
+                java = java_command(args.paimon, "BTreeBench", "time")
                 timings.add(run_json([*java, folder, str(args.rows), data], {}))
 
     print_queries(timings, args.data_sets, RANGES)
     print_queries(timings, args.data_sets, ("point", "in-1000"))
+    print_long_lists(timings, args.data_sets)
     print_complements(timings, args.data_sets)
     print_writes(timings, args.data_sets)
     args.chart.write_text(chart(timings, args.data_sets))

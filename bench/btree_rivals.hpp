@@ -25,27 +25,26 @@ template <class Order>
 class Baseline {
  public:
   Baseline(const std::string& path, std::shared_ptr<BlockCache> cache)
-      : file_(must(File::open(must(FileSource::open(path)), BTreeFooter::size,
-                              IndexReadOptions().read_buffer_size, std::move(cache), context_))) {
-    const Extent handle = must(detail::read_btree_footer(file_.footer())).index_block;
-    index_bytes_ = must(file_.load(handle, detail::Framing::block, context_));
-    index_ = must(detail::Block::parse(index_bytes_.bytes, handle.offset));
+      : file_(ok(File::open(ok(FileSource::open(path)), BTreeFooter::size,
+                            IndexReadOptions().read_buffer_size, std::move(cache), context_))) {
+    const Extent handle = ok(detail::read_btree_footer(file_.footer())).index_block;
+    index_bytes_ = ok(file_.load(handle, detail::Framing::block, context_));
+    index_ = ok(detail::Block::parse(index_bytes_.bytes, handle.offset));
   }
 
   detail::Bitmap query(KeyBounds bounds) {
     plan(bounds);
     detail::Bitmap rows = detail::new_bitmap();
     auto visit = visits_.begin();
-    must(
-        file_.for_each(handles_, detail::Framing::block, context_, [&](std::size_t i, Bytes plain) {
-          const auto block = must(detail::Block::parse(plain, 0));
-          ids_.clear();
-          for (; visit != visits_.end() && visit->block == i; ++visit) {
-            block.with_layout([&](auto layout) { scan(block, layout, *visit); });
-          }
-          roaring_bitmap_add_many(rows.get(), ids_.size(), ids_.data());
-          return Status();
-        }));
+    ok(file_.for_each(handles_, detail::Framing::block, context_, [&](std::size_t i, Bytes plain) {
+      const auto block = ok(detail::Block::parse(plain, 0));
+      ids_.clear();
+      for (; visit != visits_.end() && visit->block == i; ++visit) {
+        block.with_layout([&](auto layout) { scan(block, layout, *visit); });
+      }
+      roaring_bitmap_add_many(rows.get(), ids_.size(), ids_.data());
+      return Status();
+    }));
     return rows;
   }
 
@@ -80,7 +79,7 @@ class Baseline {
       require(it.seek(range.first));
       for (const Datum* from = &range.first; it.position() < index_.count;
            it.next(), from = nullptr) {
-        const Extent handle = must(detail::block_handle(index_, it.position()));
+        const Extent handle = ok(detail::block_handle(index_, it.position()));
         if (handles_.empty() || handles_.back() != handle) handles_.push_back(handle);
         const bool last = !Order::less(Order::decode(it.entry().value().key).value(), range.second);
         visits_.push_back({handles_.size() - 1, from, last ? &range.second : nullptr});
@@ -121,19 +120,19 @@ class Baseline {
 class Floor {
  public:
   explicit Floor(std::string path)
-      : path_(std::move(path)), mapped_(must(MappedSource::open(path_))) {
+      : path_(std::move(path)), mapped_(ok(MappedSource::open(path_))) {
     const Buffer tail =
-        must(mapped_.read({mapped_.size() - BTreeFooter::size, BTreeFooter::size}, {}));
-    index_ = must(detail::read_btree_footer(tail.bytes)).index_block;
+        ok(mapped_.read({mapped_.size() - BTreeFooter::size, BTreeFooter::size}, {}));
+    index_ = ok(detail::read_btree_footer(tail.bytes)).index_block;
   }
 
   /// Keeps the plain bytes of `blocks`, as a cache would.
   std::vector<Buffer> load(const std::vector<Extent>& blocks) const {
     std::vector<Buffer> loaded;
     for (const Extent block : blocks) {
-      const Buffer stored = must(mapped_.read({block.offset, block.size + trailer}, context_));
+      const Buffer stored = ok(mapped_.read({block.offset, block.size + trailer}, context_));
       loaded.push_back(
-          copy_buffer(must(detail::open_block(stored.bytes, 0, context_)).bytes, context_.memory));
+          copy_buffer(ok(detail::open_block(stored.bytes, 0, context_)).bytes, context_.memory));
     }
     return loaded;
   }
@@ -151,10 +150,10 @@ class Floor {
   /// Opens the file, then reads, checksums and decompresses its index block and `blocks`. Returns
   /// the plain size of the latter.
   std::size_t read(const std::vector<Extent>& blocks) {
-    const auto file = must(detail::Descriptor::open(path_, O_RDONLY));
-    const auto tail = room(must(file.size()) - index_.offset);
-    must(file.read(index_.offset, tail));
-    must(detail::open_block(tail.first(index_.size + trailer), 0, context_));
+    const auto file = ok(detail::Descriptor::open(path_, O_RDONLY));
+    const auto tail = room(ok(file.size()) - index_.offset);
+    ok(file.read(index_.offset, tail));
+    ok(detail::open_block(tail.first(index_.size + trailer), 0, context_));
     std::size_t total = 0;
     for (std::size_t first = 0, end = 1; first < blocks.size(); first = end++) {
       const std::uint64_t start = blocks[first].offset;
@@ -163,10 +162,10 @@ class Floor {
         ++end;
       }
       const auto window = room(blocks[end - 1].end() + trailer - start);
-      must(file.read(start, window));
+      ok(file.read(start, window));
       for (std::size_t i = first; i < end; ++i) {
         const Bytes framed = window.subspan(blocks[i].offset - start, blocks[i].size + trailer);
-        total += must(detail::open_block(framed, 0, context_)).bytes.size();
+        total += ok(detail::open_block(framed, 0, context_)).bytes.size();
       }
     }
     return total;

@@ -1,4 +1,4 @@
-// file-index/<type>/<data set>/<workload>/<warm or fresh>/<contender>; docs/file-indexes.md has
+// file-index/<type>/<data set>/<workload>/<warm or fresh>/<contender>; docs/benchmarks.md has
 // the method. TARN_BENCH_ROWS sets the number of rows. FileIndexBench.java times Java on the same
 // values and queries.
 
@@ -51,9 +51,9 @@ struct IndexedData {
             concat("tarn-bench-", ::getpid(), "-", index, "-", name))
                .string();
     bytes = build();
-    auto file = must(FileSink::create(path));
-    must(file.write(bytes));
-    must(file.commit());
+    auto file = ok(FileSink::create(path));
+    ok(file.write(bytes));
+    ok(file.commit());
   }
   IndexedData(const IndexedData&) = delete;
   ~IndexedData() { std::remove(path.c_str()); }
@@ -79,17 +79,17 @@ struct IndexedData {
 
   ByteVector build() const {
     auto writer =
-        must(DataFileIndexWriter::create(schema(), {.indexes = {{"k", index}}}, fast_context()));
-    must(type.is_text() ? writer.add_column("k", std::span(views))
-                        : writer.add_column("k", std::span(ordinals)));
+        ok(DataFileIndexWriter::create(schema(), {.indexes = {{"k", index}}}, fast_context()));
+    ok(type.is_text() ? writer.add_column("k", std::span(views))
+                      : writer.add_column("k", std::span(ordinals)));
     MemorySink sink;
-    must(writer.write_to(sink));
+    ok(writer.write_to(sink));
     return sink.take();
   }
 
   /// Warm contenders find the file in memory, and fresh ones in the page cache.
   AnySource open(bool warm) const {
-    return warm ? AnySource(MemorySource(Bytes(bytes))) : must(FileSource::open(path));
+    return warm ? AnySource(MemorySource(Bytes(bytes))) : ok(FileSource::open(path));
   }
 
   std::string index;
@@ -147,7 +147,7 @@ IndexQuery make_query(const IndexedData& data, const std::string& workload, test
       predicate = Column("k").between(data.literal(from), data.literal(to - 1));
     }
   }
-  query.filter = must(bind_predicate(predicate, data.schema()));
+  query.filter = ok(bind_predicate(predicate, data.schema()));
   std::vector<std::uint64_t> rows;
   for (std::size_t row = 0; row < data.ordinals.size(); ++row) {
     const std::uint32_t ordinal = data.ordinals[row];
@@ -163,7 +163,7 @@ IndexQuery make_query(const IndexedData& data, const std::string& workload, test
 using Answerer = std::function<Result<Match>(const IndexQuery&)>;
 
 Answerer open_tarn(const IndexedData& data, const AnySource& file) {
-  return [reader = must(ContainerReader::open(file, data.schema(), fast_context()))](
+  return [reader = ok(ContainerReader::open(file, data.schema(), fast_context()))](
              const IndexQuery& query) {
     if (query.top == 0) return reader.query(query.filter);
     return reader.top_n("k", {.limit = query.top, .descending = true, .with_ties = true});
@@ -173,7 +173,7 @@ Answerer open_tarn(const IndexedData& data, const AnySource& file) {
 /// Without the container's look-up of the column, which is how Java's readers are timed.
 Answerer open_tarn_payload(const IndexedData& data, const AnySource& file) {
   const std::shared_ptr<PayloadReader> reader =
-      must(open_payload(data.index, only_payload(file), data.type, fast_context()));
+      ok(open_payload(data.index, only_payload(file), data.type, fast_context()));
   return [reader](const IndexQuery& query) { return reader->query(query.filter.values); };
 }
 
@@ -219,7 +219,7 @@ void time_queries(benchmark::State& state, const IndexedData& data, const std::s
   const Answerer kept = open();
   for (IndexQuery& query : queries) {
     query = make_query(data, workload, random);
-    const Match match = must(kept(query));
+    const Match match = ok(kept(query));
     if (match.is_unknown() ? data.index != "bloom-filter" : match.rows() != query.truth) {
       return state.SkipWithError("wrong rows");
     }
@@ -237,8 +237,8 @@ void time_queries(benchmark::State& state, const IndexedData& data, const std::s
 void time_opening(benchmark::State& state, const IndexedData& data, bool is_tarn) {
   for ([[maybe_unused]] const auto step : state) {
     if (is_tarn) {
-      benchmark::DoNotOptimize(must(
-          open_payload(data.index, only_payload(data.open(false)), data.type, fast_context())));
+      benchmark::DoNotOptimize(
+          ok(open_payload(data.index, only_payload(data.open(false)), data.type, fast_context())));
     } else {
       benchmark::DoNotOptimize(open_baseline(data, data.open(false), false));
     }

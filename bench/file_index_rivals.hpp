@@ -20,17 +20,17 @@ using file_index::KeyLayout;
 
 /// The only payload of a container.
 inline AnySource only_payload(const AnySource& file) {
-  return SliceSource(file, *must(read_container_directory(file)).entries[0].payload);
+  return SliceSource(file, *ok(read_container_directory(file)).entries[0].payload);
 }
 
 inline Buffer read_all(const AnySource& source) {
-  return must(read_extent(source, {0, source.size()}, {}));
+  return ok(read_extent(source, {0, source.size()}, {}));
 }
 
 inline Bitmap take_bitmap(ByteReader& in) {
-  return load_bitmap(must(PortableView::read(in)).bytes());
+  return load_bitmap(ok(PortableView::read(in)).bytes());
 }
-inline std::uint32_t take_int(ByteReader& in) { return must(in.be<std::uint32_t>()); }
+inline std::uint32_t take_int(ByteReader& in) { return ok(in.be<std::uint32_t>()); }
 
 inline std::uint64_t bloom_hash(Datum key, const DataType& type) {
   if (type.holds_bytes()) return file_index::xxhash64(key.bytes);
@@ -69,7 +69,7 @@ class BitmapBaseline {
         head_(read({0, std::min<std::uint64_t>(payload_.size(), 8192)})) {
     ByteReader in(head_.bytes.subspan(10), "the head", 10);
     blocks_.resize(take_int(in));
-    for (Block& block : blocks_) block = {must(layout_.read(in)), take_int(in)};
+    for (Block& block : blocks_) block = {ok(layout_.read(in)), take_int(in)};
     blocks_.push_back({Key::highest(), take_int(in)});
     blocks_start_ = in.offset();
   }
@@ -110,14 +110,14 @@ class BitmapBaseline {
     std::vector<Entry> entries{};
   };
 
-  Buffer read(Extent extent) const { return must(read_extent(payload_, extent, {})); }
+  Buffer read(Extent extent) const { return ok(read_extent(payload_, extent, {})); }
 
   const std::vector<Entry>& decoded(Block& block, std::uint32_t end) const {
     if (!block.entries.empty()) return block.entries;
     block.bytes = read({blocks_start_ + block.offset, end - block.offset});
     ByteReader in(block.bytes.bytes, "a block");
     block.entries.resize(take_int(in));
-    for (Entry& entry : block.entries) entry = {must(layout_.read(in)), take_int(in), take_int(in)};
+    for (Entry& entry : block.entries) entry = {ok(layout_.read(in)), take_int(in), take_int(in)};
     return block.entries;
   }
 
@@ -136,15 +136,15 @@ class SliceBaseline {
     std::uint64_t start = 23;  // after the header of a bsi's first half
     if (!is_bsi) {
       const Buffer head =
-          must(read_extent(payload, {0, std::min<std::uint64_t>(payload.size(), 256)}, {}));
+          ok(read_extent(payload, {0, std::min<std::uint64_t>(payload.size(), 256)}, {}));
       ByteReader in(head.bytes.subspan(13), "the head", 13);
-      for (int bound = 0; bound < 2; ++bound) must(KeyLayout(type).read(in));
+      for (int bound = 0; bound < 2; ++bound) ok(KeyLayout(type).read(in));
       const std::uint32_t dictionary_size = take_int(in);
       start = in.offset() + dictionary_size;
     }
-    const Buffer bytes = must(read_extent(payload, {start, payload.size() - start}, {}));
+    const Buffer bytes = ok(read_extent(payload, {start, payload.size() - start}, {}));
     ByteReader in(bytes.bytes, "the slices");
-    const Bytes header = is_bsi ? Bytes() : must(in.take(take_int(in)));
+    const Bytes header = is_bsi ? Bytes() : ok(in.take(take_int(in)));
     present_ = take_bitmap(in);
     slices_.resize(is_bsi ? take_int(in) : std::to_integer<std::uint32_t>(header[1]));
     for (Bitmap& slice : slices_) slice = take_bitmap(in);

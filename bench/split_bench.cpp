@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
 #include <utility>
 #include <vector>
 
@@ -22,8 +21,7 @@ namespace {
 using namespace tarn;
 
 Result<ByteVector> typical_split(std::size_t files) {
-  const auto goldens = std::filesystem::path(__FILE__).parent_path() / "../goldens";
-  TARN_TRY(const auto file, FileSource::open(goldens / "splits/2.1.1/typical.bin"));
+  TARN_TRY(const auto file, FileSource::open(TARN_GOLDENS "/splits/2.1.1/typical.bin"));
   TARN_TRY(const Buffer bytes, file.read({0, file.size()}, {}));
   TARN_TRY(Split split, decode_split(bytes));
   split.data_files.resize(files, DataFileMeta(split.data_files[0]));

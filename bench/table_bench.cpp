@@ -35,7 +35,7 @@ class IndexedTable final : public ColumnReader {
                 {"sorted-index.records-per-file", std::to_string(shard_rows)}}) {
     writer.codecs = &all_codecs;
     append(file_count, rows_per_file);
-    must(maintain(writer.table(table_context()), host()));
+    ok(maintain(writer.table(table_context()), host()));
   }
 
   void append(std::int64_t file_count, std::uint64_t rows_per_file) {
@@ -63,8 +63,8 @@ void plan_scan(benchmark::State& state) {
   const IndexedTable indexed(state.range(0), 100, 10'000);
   const Table table = indexed.writer.table(table_context());
   for ([[maybe_unused]] auto turn : state) {
-    const TableView view = must(TableView::latest(table));
-    const TablePlan plan = must(plan_table(view, Column("key") == key_of(12'345)));
+    const TableView view = ok(TableView::latest(table));
+    const TablePlan plan = ok(plan_table(view, Column("key") == key_of(12'345)));
     if (plan.pruned.selected() != 1) state.SkipWithError("the wrong rows were selected");
   }
   state.SetItemsProcessed(state.iterations() * state.range(0));
@@ -82,8 +82,8 @@ void plan_maintenance(benchmark::State& state) {
   const Table table = indexed.writer.table(table_context());
   const IndexFamilies families{scalar_family()};
   for ([[maybe_unused]] auto turn : state) {
-    const TableView view = must(TableView::latest(table));
-    const auto plan = must(plan_indexes(view, must(declared_indexes(view.schema())), families));
+    const TableView view = ok(TableView::latest(table));
+    const auto plan = ok(plan_indexes(view, ok(declared_indexes(view.schema())), families));
     if (std::ssize(plan.tasks) != state.range(0) / 200) state.SkipWithError("the wrong tasks");
   }
   state.SetItemsProcessed(state.iterations() * state.range(0));
@@ -101,8 +101,7 @@ void maintain_append(benchmark::State& state) {
   indexed.append(1, appended);
   for ([[maybe_unused]] auto turn : state) {
     MemoryFiles fork = indexed.files;
-    const auto report =
-        must(maintain(must(Table::open(fork, "/t", table_context())), indexed.host()));
+    const auto report = ok(maintain(ok(Table::open(fork, "/t", table_context())), indexed.host()));
     if (report.rows_read != appended) state.SkipWithError("other rows were read");
   }
 }

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import faiss
 import numpy as np
@@ -19,8 +20,8 @@ NPROBES = (16, 24, 32, 48, 64, 96, 128)
 RECALLS = (0.90, 0.95, 0.99)
 ROUNDS = 3
 
-Floats = NDArray[np.float32]
-Ids = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float32]
+Ids: TypeAlias = NDArray[np.int64]
 Search = Callable[[Floats, int], Ids]
 
 

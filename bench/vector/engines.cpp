@@ -10,28 +10,23 @@
 #include <tarn/global_index/vector/vindex.hpp>
 #include <tarn/simd/dispatch.hpp>
 
+#include "support/ok.hpp"
+
 namespace {
 
 using Engine = std::function<tarn::Result<std::vector<tarn::Hit>>(const tarn::VectorQuery&)>;
 
-template <class T>
-T must(tarn::Result<T> result) {
-  if (!result.ok()) {
-    std::fprintf(stderr, "%s\n", result.error().to_string().c_str());
-    std::abort();
-  }
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using tarn::test::ok;
 
 tarn::MemorySource payload_of(auto writer, const float* vectors, std::size_t count,
                               std::size_t dimension) {
-  for (std::size_t i = 0; i < count; ++i) must(writer.add(i, {vectors + i * dimension, dimension}));
+  for (std::size_t i = 0; i < count; ++i) ok(writer.add(i, {vectors + i * dimension, dimension}));
   tarn::MemorySink sink;
-  must(writer.finish(sink));
+  ok(writer.finish(sink));
   return tarn::MemorySource(sink.take());
 }
 
-Engine* engine_of(auto reader) {
+Engine* engine_of(const auto& reader) {
   return new Engine([reader](const tarn::VectorQuery& query) { return reader.search(query); });
 }
 
@@ -45,16 +40,16 @@ void* engine_build(const char* library, const float* vectors, std::uint32_t coun
   const tarn::Context context{.kernels = &tarn::dispatched_kernels()};
   if (!library) {
     auto writer =
-        must(tarn::IvfFlatWriter::create({dimension, tarn::VectorMetric::l2, nlist}, context));
-    return engine_of(must(tarn::IvfFlatReader<tarn::MemorySource>::open(
+        ok(tarn::IvfFlatWriter::create({dimension, tarn::VectorMetric::l2, nlist}, context));
+    return engine_of(ok(tarn::IvfFlatReader<tarn::MemorySource>::open(
         payload_of(std::move(writer), vectors, count, dimension), context)));
   }
-  const auto vindex = must(tarn::VindexLibrary::load(library));
+  const auto vindex = ok(tarn::VindexLibrary::load(library));
   const auto column = tarn::types::vector(tarn::types::float32(), static_cast<int>(dimension));
-  auto writer = must(tarn::VindexWriter::create(
+  auto writer = ok(tarn::VindexWriter::create(
       vindex, "ivf-flat", column,
       {{"ivf-flat.metric", "l2"}, {"ivf-flat.nlist", std::to_string(nlist)}}));
-  return engine_of(must(
+  return engine_of(ok(
       tarn::VindexReader::open(vindex, payload_of(std::move(writer), vectors, count, dimension))));
 }
 
@@ -62,8 +57,8 @@ void* engine_build(const char* library, const float* vectors, std::uint32_t coun
 void engine_search(void* engine, const float* queries, std::uint32_t count, std::uint32_t dimension,
                    std::uint32_t top_k, std::uint32_t nprobe, std::uint64_t* ids) {
   for (std::size_t i = 0; i < count; ++i) {
-    const auto hits = must(
-        (*static_cast<Engine*>(engine))({{queries + i * dimension, dimension}, top_k, nprobe}));
+    const auto hits =
+        ok((*static_cast<Engine*>(engine))({{queries + i * dimension, dimension}, top_k, nprobe}));
     for (std::size_t rank = 0; rank < hits.size(); ++rank)
       ids[i * top_k + rank] = hits[rank].row_id;
   }
