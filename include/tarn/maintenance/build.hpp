@@ -113,7 +113,8 @@ inline bool answers(const ShardResult& result, const ShardTask& task) {
 
 inline Result<CommitOutcome> commit_results(const Table& table, const MaintenancePlan& plan,
                                             std::span<const ShardResult> results,
-                                            const CommitOptions& options) {
+                                            const CommitOptions& options,
+                                            const std::function<void()>& before_swap = {}) {
   if (results.size() != plan.tasks.size()) {
     return invalid("the plan has ", plan.tasks.size(), " tasks, but there are ", results.size(),
                    " results");
@@ -129,7 +130,7 @@ inline Result<CommitOutcome> commit_results(const Table& table, const Maintenanc
   if (changes.added.empty() && changes.retired.empty()) {
     return CommitOutcome{CommitOutcome::Kind::committed};
   }
-  return IndexCommit(table, changes, options).run();
+  return IndexCommit(table, changes, options).run(before_swap);
 }
 
 /// A snapshot that lists these very payloads: the one after the plan's or, if that has expired, the

@@ -85,8 +85,9 @@ class MaintenanceRound {
       TARN_CHECK(build(plan));
 
       // While the outcome is open, nothing may discard the payloads, not even unwinding.
-      std::vector<ShardResult> offered = std::exchange(results_, {});
-      Result<CommitOutcome> outcome = commit_results(table_, plan, offered, commit_);
+      std::vector<ShardResult> offered;
+      Result<CommitOutcome> outcome =
+          commit_results(table_, plan, results_, commit_, [&] { offered.swap(results_); });
       if (outcome && outcome->kind == CommitOutcome::Kind::committed) {
         return report(plan, outcome->snapshot, offered);
       }
@@ -94,7 +95,7 @@ class MaintenanceRound {
         setback = std::move(*outcome->cause).within("the index commit's outcome is unknown");
         uncertain_.push_back({*outcome->snapshot, report(plan, outcome->snapshot, offered)});
       } else {
-        results_ = std::move(offered);
+        if (!offered.empty()) results_ = std::move(offered);
         if (!outcome) return std::move(outcome).error();
         built_for_ = std::move(plan.tasks);
         setback = Error(ErrorCode::conflict, "other commits kept coming before the index's");

@@ -122,8 +122,9 @@ class IndexCommit {
   IndexCommit(const Table& table, const IndexChanges& changes, const CommitOptions& options)
       : table_(table), changes_(changes), options_(options), written_(table.files()) {}
 
-  /// Makes one attempt. An error means that nothing was committed.
-  Result<CommitOutcome> run() && {
+  /// Makes one attempt. An error means that nothing was committed. So does an exception, unless
+  /// `before_swap` has been called.
+  Result<CommitOutcome> run(const std::function<void()>& before_swap = {}) && {
     TARN_CHECK(check_can_commit(table_, options_.committer));
     TARN_TRY(const std::optional<Snapshot> base, unchanged_base());
     if (!base) return CommitOutcome{};
@@ -132,6 +133,7 @@ class IndexCommit {
     if (!still) return CommitOutcome{};
 
     UnpublishedFiles if_lost(table_.files());
+    if (before_swap) before_swap();
     written_.keep();  // from here on, even a host's exception leaves the outcome unknown
     CommitOutcome outcome = swap(*base, next);
     if (outcome.kind == CommitOutcome::Kind::superseded) {
