@@ -225,8 +225,8 @@ void run_build(benchmark::State& state, const std::string& data_set) {
 
 template <class Order>
 void register_data_set(const std::string& data_set) {
-  const auto add = [&](const std::string& name, auto run, auto... arguments) {
-    benchmark::RegisterBenchmark(("btree/" + data_set + "/" + name).c_str(), run, arguments...)
+  const auto add = [&](const std::string& name, auto run, const auto&... arguments) {
+    benchmark::RegisterBenchmark("btree/" + data_set + "/" + name, run, arguments...)
         ->Unit(benchmark::kMicrosecond);
   };
   for (const std::string workload : {"point", "in-1000", "range-0.01", "range-1", "range-10",

@@ -267,9 +267,9 @@ void time_building(benchmark::State& state, const IndexedData& data, bool is_tar
                            {"range-bitmap", "string-100k", {"greater"}},
                            {"bsi", "int-1m", sliced},
                            {"bsi", "int-1g", {"greater", "between"}}}) {
-    const auto add = [&](const std::string& label, auto run) {
+    const auto add = [&](const std::string& label, const auto& run) {
       const std::string name = concat("file-index/", plan.index, "/", plan.data, "/", label);
-      benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+      benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
         run(state, IndexedData::named(plan.index, plan.data));
       })->Unit(benchmark::kMicrosecond);
     };

@@ -32,7 +32,7 @@ Result<ByteVector> typical_split(std::size_t files) {
 template <bool AsView>
 void decode_splits(benchmark::State& state) {
   const auto bytes = typical_split(static_cast<std::size_t>(state.range(0)));
-  if (!bytes) return state.SkipWithError(bytes.error().to_string().c_str());
+  if (!bytes) return state.SkipWithError(bytes.error().to_string());
   for ([[maybe_unused]] auto step : state) {
     const auto use = [&](auto split) {
       if (!split) state.SkipWithError("the split does not decode");

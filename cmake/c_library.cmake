@@ -28,6 +28,14 @@ set_target_properties(tarn_c_shared PROPERTIES SOVERSION 1)
 
 # Hidden visibility means nothing inside an archive: a host's linker would still merge tarn's inline
 # functions with its own copies. So the objects are linked into one, and its other symbols made local.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" tarn_build_type)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND
+   "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${tarn_build_type}}" MATCHES "sanitize=[^ ]*address")
+  # Otherwise the one object would register the whole program's globals a second time.
+  foreach(part IN ITEMS tarn_c_objects tarn_dispatch)
+    target_compile_options(${part} PRIVATE -fno-sanitize-address-globals-dead-stripping)
+  endforeach()
+endif()
 set(tarn_c_sealed ${CMAKE_CURRENT_BINARY_DIR}/tarn_c_sealed.o)
 add_custom_command(OUTPUT ${tarn_c_sealed}
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${tarn_c_sealed}

@@ -23,7 +23,7 @@ macro(tarn_find_dependencies)
     tarn_find_package(GTest::gtest_main GTest 1.12 CONFIG)
   endif()
   if(TARN_BUILD_BENCHMARKS)
-    tarn_find_package(benchmark::benchmark benchmark CONFIG)
+    tarn_find_package(benchmark::benchmark benchmark 1.8 CONFIG)
   endif()
 endmacro()
 

@@ -40,6 +40,8 @@ if(TARN_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_precompile_headers(tarn_precompiled PRIVATE ${headers})
   target_link_libraries(tarn_precompiled PUBLIC tarn_program ${CMAKE_DL_LIBS})
   target_compile_options(tarn_precompiled PRIVATE -fpch-codegen -fpch-debuginfo)
+  # The object has every inline function, even those of libstdc++ that call what it does not export.
+  target_link_options(tarn_precompiled INTERFACE LINKER:--gc-sections)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/tarn_precompiled.cpp PROPERTIES
     COMPILE_OPTIONS "-Xclang;-building-pch-with-obj")
 endif()

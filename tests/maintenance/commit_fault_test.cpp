@@ -73,7 +73,8 @@ TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
       HookedFiles faulty(files, [&](const Call& call) -> Status {
         if (calls == victim)
           what = detail::concat(call.name, call.done ? " after " : " ", call.path);
-        if (calls++ == victim || (outage && calls > victim))
+        const int number = calls++;
+        if (number == victim || (outage && number > victim))
           return Error(ErrorCode::io, "fault", 77);
         return {};
       });

@@ -298,7 +298,7 @@ TEST(VectorMaintenance, AShardOfNullsGetsNoPayload) {
 TEST(VectorMaintenance, LeavesAloneWhatItCannotBuildOrRead) {
   Corpus corpus(declares_vectors);
   corpus.append(100);
-  const auto foreign = [](std::string type, RowRange rows, const std::string& meta) {
+  const auto foreign = [](const std::string& type, RowRange rows, const std::string& meta) {
     const Bytes bytes = as_bytes(meta);
     return IndexEntry{
         .type = type,

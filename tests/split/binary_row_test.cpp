@@ -21,7 +21,8 @@ TEST(BinaryRow, ReadsAndWritesEveryScalarTypeAsJavaDoes) {
     SCOPED_TRACE(type.to_string());
     const std::size_t size = one["values"].size();
     const auto row = ok(BinaryRow::of(Buffer::adopt(hex(one["row_hex"])), size));
-    const auto array = ok(BinaryArray::of(Buffer::adopt(hex(one["array_hex"])), type));
+    const auto array =
+        ok(BinaryArray::of(Buffer::adopt(hex(one["array_hex"].get<std::string>())), type));
     ASSERT_EQ(array.size(), size);
     BinaryRowWriter row_writer(size);
     BinaryArrayWriter array_writer(size, type);
@@ -33,8 +34,10 @@ TEST(BinaryRow, ReadsAndWritesEveryScalarTypeAsJavaDoes) {
       row_writer.add_datum(datum, type);
       array_writer.add_datum(datum, type);
     }
-    EXPECT_EQ(to_hex(ok(std::move(row_writer).finish()).bytes()), one["row_hex"]);
-    EXPECT_EQ(to_hex(ok(std::move(array_writer).finish()).bytes()), one["array_hex"]);
+    EXPECT_EQ(to_hex(ok(std::move(row_writer).finish()).bytes()),
+              one["row_hex"].get<std::string>());
+    EXPECT_EQ(to_hex(ok(std::move(array_writer).finish()).bytes()),
+              one["array_hex"].get<std::string>());
   }
 }
 

@@ -106,7 +106,7 @@ tarn_error* make_handle(Handle** out, const auto& body) noexcept {
     TARN_CHECK(require(out, "out"));
     *out = nullptr;
     TARN_TRY(Handle handle, body());
-    *out = new Handle(std::move(handle));
+    *out = std::make_unique<Handle>(std::move(handle)).release();
     return {};
   });
 }

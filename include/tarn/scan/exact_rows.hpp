@@ -82,7 +82,7 @@ inline Result<RowSet> exact_rows(const TableView& view, const Predicate& predica
                                  ColumnReader* columns, const Options& overrides = {}) {
   TARN_TRY(Match match, matching_rows(view, predicate, {SearchMode::full, overrides}));
   if (match.is_exact()) return std::move(match).rows();
-  const RowSet candidates = match.is_unknown() ? view.live_rows() : match.rows();
+  RowSet candidates = match.is_unknown() ? view.live_rows() : match.rows();
   TARN_TRY(const Filter filter,
            bind_predicate(predicate, view.schema().fields, view.table().context()));
   if (filter.kind == Filter::Kind::all_of && filter.children.empty()) return candidates;

@@ -60,7 +60,7 @@ class ParquetReader {
     // A row group is left as soon as it has no more selected rows.
     while (rows_.count_in(position_, group_end_ - position_) != 0 || next_row_group()) {
       if (!batches_) TARN_CHECK(open_row_group());
-      TARN_TRY(const BatchPointer batch, from_arrow(batches_->Next()));
+      TARN_TRY(BatchPointer batch, from_arrow(batches_->Next()));
       if (!batch) return tarn::Error(tarn::ErrorCode::corrupt, "a row group is truncated");
       const auto size = static_cast<std::size_t>(batch->num_rows());
       const std::uint64_t first = std::exchange(position_, position_ + size);

@@ -42,10 +42,9 @@ tarn::Result<std::vector<float>> parse_vector(std::string_view text) {
   for (std::size_t comma = 0; comma != std::string_view::npos; text.remove_prefix(comma + 1)) {
     comma = text.find(',');
     const std::string_view number = trimmed(text.substr(0, comma));
-    const char* const end = number.data() + number.size();
     double value = 0;  // so that a number too small for a float becomes 0
-    const auto parsed = std::from_chars(number.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end ||
+    const auto parsed = std::from_chars(number.data(), number.data() + number.size(), value);
+    if (parsed.ec != std::errc() || parsed.ptr != number.data() + number.size() ||
         !(std::abs(value) <= std::numeric_limits<float>::max())) {
       return usage_error("--vector needs finite numbers between commas, but has " +
                          tarn::quote(number));
