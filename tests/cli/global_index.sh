@@ -47,6 +47,11 @@ printf '\xef\xbb\xbf{"k":3.0}\r\n\r\n {"k":null}\r\n{"k":"1"}\r\n{}\r\n{"k":2e0}
 says 'row_count: 5' "${build[@]}"
 same k.index clean.index
 
+printf '\xef\xbb\xbf\r\n{"partitionKeys": [], "primaryKeys": [],\r\n"fields": [], "id": 7}' >schema-7
+says 'id: 7' inspect schema-7
+printf '\xff\xfe{\0}\0' >schema-7
+refuses 1 'the schema is not valid JSON: line 1 is UTF-16' inspect schema-7
+
 # A failed build names the line, and leaves the earlier file as it was.
 bad_row() {
   printf '{"k":1}\n%s\n' "$1" >rows.jsonl

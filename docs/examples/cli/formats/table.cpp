@@ -12,13 +12,21 @@ tarn::Result<Report> inspect_avro(const tarn::AnySource& file, const Request& re
   return Report::parse(json);
 }
 
+/// However an editor saved it, so that what is wrong with it can be named.
+bool is_json_object(tarn::Bytes head, tarn::Bytes /*tail*/) {
+  const std::string_view text = tarn::as_text(head);
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf\xff\xfe");
+  return start != std::string_view::npos && text[start] == '{';
+}
+
 /// A schema or a snapshot.
 tarn::Result<Report> inspect_table_json(const tarn::AnySource& file, const Request& request) {
   const tarn::Limits& limits = request.context.limits;
   const tarn::Extent whole{0, std::min(file.size(), limits.max_metadata_bytes + 1)};
   TARN_TRY(const tarn::Buffer bytes, tarn::read_extent(file, whole, request.context));
   const std::string_view text = tarn::as_text(bytes.bytes);
-  if (text.find("\"fields\"") == std::string_view::npos) {
+  if (text.find("\"baseManifestList\"") != std::string_view::npos &&
+      text.find("\"fields\"") == std::string_view::npos) {
     TARN_TRY(const tarn::Snapshot snapshot, tarn::parse_snapshot(text, limits));
     return Report{{"snapshot", Report::parse(to_json(snapshot))}};
   }
@@ -41,13 +49,7 @@ std::vector<Format> table_formats() {
   return {{"avro",
            [](tarn::Bytes head, tarn::Bytes) { return tarn::as_text(head).starts_with("Obj\x01"); },
            inspect_avro},
-          {"table-metadata",
-           [](tarn::Bytes head, tarn::Bytes) {
-             const std::string_view text = tarn::as_text(head);
-             return text.starts_with('{') && (text.find("\"version\"") != std::string_view::npos ||
-                                              text.find("ManifestList") != std::string_view::npos);
-           },
-           inspect_table_json}};
+          {"table-metadata", is_json_object, inspect_table_json}};
 }
 
 }  // namespace cli
