@@ -51,6 +51,7 @@ printf '\xef\xbb\xbf\r\n{"partitionKeys": [], "primaryKeys": [],\r\n"fields": []
 says 'id: 7' inspect schema-7
 printf '\xff\xfe{\0}\0' >schema-7
 refuses 1 'the schema is not valid JSON: line 1 is UTF-16' inspect schema-7
+rm schema-7
 
 # A failed build names the line, and leaves the earlier file as it was.
 bad_row() {
