@@ -11,6 +11,7 @@ execute_process(COMMAND ${NM} ${table} --extern-only --defined-only --portabilit
                 OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[^ \n]+ [A-Za-z] " exported "${listing}")
 list(TRANSFORM exported REPLACE " .*" "")
+list(REMOVE_ITEM exported ___asan_globals_registered)  # Clang's AddressSanitizer adds it
 
 list(SORT pinned)
 list(SORT exported)
