@@ -195,6 +195,35 @@ TEST(TableScan, SplitsArePackedAfterPruningAndCanTravel) {
   EXPECT_EQ(sent, model.truth(a_is_3));
 }
 
+TEST(TableScan, ALargeBucketIsNotHeldToOneSplitsLimitsAndItsGroupsStayWhole) {
+  MemoryFiles files;
+  TableWriter writer(files, "/" + std::string(200, 't'), "a INT, b INT", {});
+  constexpr std::uint64_t groups = 700;
+  std::vector<TableWriter::Change> changes;
+  for (std::uint64_t i = 0; i < groups; ++i) changes.push_back({writer.new_file(10)});
+  writer.commit(std::exchange(changes, {}));
+  for (const std::string column : {"a", "b"}) {
+    for (std::uint64_t i = 0; i < groups; ++i) {
+      changes.push_back({writer.new_file(10, 10 * i, {{column}})});
+    }
+    writer.commit(std::exchange(changes, {}));
+  }
+  Context context;
+  context.limits.max_metadata_bytes = 200'000;  // the paths take twice that
+  const TablePlan plan =
+      ModelTable::scan(ok(TableView::latest(writer.table(context))), "a = 3").plan;
+  EXPECT_EQ(plan.pruned.total, 10 * groups);
+  EXPECT_EQ(plan.splits.size(), (groups + 31) / 32);  // 128 MiB a split, and 4 MiB a group
+  std::uint64_t next_row = 0;
+  for (const PlannedSplit& planned : plan.splits) {
+    for (const GroupPlan& group : planned.plan.groups) {
+      ASSERT_EQ(group.files.size(), 3);
+      ASSERT_EQ(group.first_row_id, std::exchange(next_row, next_row + 10));
+    }
+  }
+  EXPECT_EQ(next_row, 10 * groups);
+}
+
 TEST(TableScan, RefusesTablesWhoseRowsItWouldMiss) {
   MemoryFiles files;
   ModelTable model(files, {{"scan.fallback-branch", "old"}});

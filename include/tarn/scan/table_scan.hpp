@@ -97,19 +97,38 @@ class SplitPacker {
     TARN_TRY(target_size_, options.memory_size("source.split.target-size", 128 << 20));
     TARN_TRY(open_cost_, options.memory_size("source.split.open-file-cost", 4 << 20));
     for (const TableBucket& bucket : view_.buckets()) {
-      Split whole = empty_split(bucket);
-      for (const DataFileMeta& file : bucket.files) {
-        if (file.row_count != 0) add_file(whole, bucket, file);
+      open_size_.reset();
+      for (std::size_t next = 0; next < bucket.files.size();) {
+        Split batch = take_batch(bucket, next);
+        TARN_TRY(SplitPlan plan, scanner_.plan(batch, by_row_id));
+        out_.pruned += plan.pruned;
+        pack(bucket, batch, plan);
       }
-      TARN_TRY(SplitPlan plan, scanner_.plan(whole, by_row_id));
-      out_.pruned += plan.pruned;
       out_.files_in_table += bucket.files.size();
-      pack(bucket, whole, plan);
     }
     return {};
   }
 
  private:
+  /// Files are planned about this many at a time, so that memory is held only for those selected,
+  /// and a large bucket does not pass the limits on one split.
+  static constexpr std::size_t batch_files = 512;
+
+  /// The files from `next` on, which it advances. Those whose row ids overlap stay together.
+  Split take_batch(const TableBucket& bucket, std::size_t& next) const {
+    Split batch = empty_split(bucket);
+    batch.data_files.reserve(std::min(batch_files, bucket.files.size() - next));
+    for (std::uint64_t rows_end = 0; next < bucket.files.size(); ++next) {
+      const DataFileMeta& file = bucket.files[next];
+      if (file.row_count == 0) continue;
+      const bool overlaps = file.first_row_id && *file.first_row_id < rows_end;
+      if (batch.data_files.size() >= batch_files && !overlaps) break;
+      if (file.first_row_id) rows_end = std::max(rows_end, *file.first_row_id + file.row_count);
+      add_file(batch, bucket, file);
+    }
+    return batch;
+  }
+
   Split empty_split(const TableBucket& bucket) const {
     Split split{view_.snapshot()->id, bucket.partition, bucket.bucket, bucket.path,
                 bucket.total_buckets};
@@ -128,22 +147,21 @@ class SplitPacker {
     split.data_files.push_back(std::move(file));
   }
 
-  void pack(const TableBucket& bucket, Split& whole, SplitPlan& plan) {
-    std::optional<UInt128> size;  // of the open split
+  void pack(const TableBucket& bucket, Split& batch, SplitPlan& plan) {
     for (GroupPlan& group : plan.groups) {
       if (group.rows.empty()) continue;
       UInt128 weight = 0;
-      for (const std::size_t i : group.files) weight += whole.data_files[i].file_size;
+      for (const std::size_t i : group.files) weight += batch.data_files[i].file_size;
       weight = std::max<UInt128>(weight, open_cost_);
-      if (!size || *size + weight > target_size_) {
+      if (!open_size_ || *open_size_ + weight > target_size_) {
         out_.splits.push_back({empty_split(bucket)});
-        size = 0;
+        open_size_ = 0;
       }
-      *size += weight;
+      *open_size_ += weight;
       PlannedSplit& open = out_.splits.back();
       if (group.files.size() > 1) open.split.raw_convertible = false;
       for (std::size_t& i : group.files) {
-        add_file(open.split, bucket, std::move(whole.data_files[i]));
+        add_file(open.split, bucket, std::move(batch.data_files[i]));
         open.plan.files.push_back(std::move(plan.files[i]));
         i = open.plan.files.size() - 1;
       }
@@ -157,6 +175,7 @@ class SplitPacker {
   TablePlan& out_;
   std::uint64_t target_size_ = 0;
   std::uint64_t open_cost_ = 0;
+  std::optional<UInt128> open_size_;  // of the last split, if it is of this bucket
 };
 
 }  // namespace detail

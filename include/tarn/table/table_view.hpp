@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -88,11 +89,13 @@ class LiveFiles {
   }
 
   std::vector<TableBucket> finish() && {
-    std::vector<std::vector<DataFileMeta*>> live(buckets_.size());
+    std::vector<std::vector<Ranked>> live(buckets_.size());
     for (std::size_t i = 0; i < additions_.size(); ++i) {
       Addition& added = additions_[i];
       if (added.tally->balance > 0 && added.tally->latest == i) {
-        live[added.bucket].push_back(&added.file);
+        const std::uint64_t first_row =
+            has_row_ids(added.file) ? *added.file.first_row_id : UINT64_MAX;
+        live[added.bucket].emplace_back(first_row, i);
       }
     }
     for (std::size_t i = 0; i < buckets_.size(); ++i) arrange(live[i], buckets_[i]);
@@ -111,6 +114,9 @@ class LiveFiles {
     DataFileMeta file;
   };
 
+  /// A file's first row id, or the largest number if it has none, and its place in `additions_`.
+  using Ranked = std::pair<std::uint64_t, std::size_t>;
+
   /// Adding an index to a file, or moving it up a level, deletes and adds one name.
   static std::string identity(std::size_t bucket, const DataFileMeta& file) {
     std::string key = concat(bucket, " ", file.level, " ", file.extra_files.size());
@@ -122,15 +128,13 @@ class LiveFiles {
     return key;
   }
 
-  static void arrange(std::vector<DataFileMeta*>& files, TableBucket& bucket) {
-    const auto rank = [](const DataFileMeta* file) {
-      return std::pair(has_row_ids(*file) ? *file->first_row_id : UINT64_MAX, file);
-    };
-    std::sort(files.begin(), files.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
+  void arrange(std::vector<Ranked>& files, TableBucket& bucket) {
+    std::sort(files.begin(), files.end());
     bucket.files.reserve(files.size());
-    for (DataFileMeta* file : files) {
-      if (has_row_ids(*file)) {
-        const RowRange rows = row_range_of(*file);
+    for (const Ranked& ranked : files) {
+      DataFileMeta& file = additions_[ranked.second].file;
+      if (has_row_ids(file)) {
+        const RowRange rows = row_range_of(file);
         if (bucket.groups.empty() || rows.first > bucket.groups.back().rows.last) {
           bucket.groups.push_back({rows, bucket.files.size()});
         }
@@ -138,7 +142,7 @@ class LiveFiles {
         group.rows.last = std::max(group.rows.last, rows.last);
         ++group.file_count;
       }
-      bucket.files.push_back(std::move(*file));
+      bucket.files.push_back(std::move(file));
     }
     std::vector<RowRange> ranges;
     for (const FileGroup& group : bucket.groups) ranges.push_back(group.rows);
@@ -148,7 +152,7 @@ class LiveFiles {
   std::vector<TableBucket> buckets_;
   std::unordered_map<std::string, std::size_t> bucket_at_;
   std::unordered_map<std::string, Tally> tallies_;
-  std::vector<Addition> additions_;
+  std::deque<Addition> additions_;  // a vector would move them all as it grew
 };
 
 }  // namespace detail
