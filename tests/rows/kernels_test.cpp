@@ -89,7 +89,11 @@ TEST_P(RowKernels, DecodeRun) {
   for (int round = 0; round < 600; ++round) {
     detail::ByteWriter out;
     const std::uint64_t longest = random.one_in(4) ? 9 : 1 + random.below(4);
-    for (auto count = random.below(700); count > 0; --count) out.varint(random_id(longest));
+    const bool in_stretches = random.one_in(3);  // of four bytes each, as in an ascending list
+    for (auto count = random.below(700); count > 0; --count) {
+      out.varint(in_stretches && !random.one_in(40) ? (1 << 21) + random.below(1 << 27)
+                                                    : random_id(longest));
+    }
     const ByteVector bytes = out.to_vector();
     const std::size_t wanted = 1 + random.below(700);
     Ids32 ids(detail::id_batch_room);

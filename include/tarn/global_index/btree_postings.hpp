@@ -19,7 +19,8 @@ class PostingCollector {
 
   /// Entries `first` up to `end` of `block`. No key is decoded.
   Status add_entries(const Block& block, std::size_t first, std::size_t end) {
-    if (end - first < 8) return add_each(block, first, end);
+    const bool mostly_lists = block.entries.size() > longest_single_entry * block.count;
+    if (end - first < 8 || mostly_lists) return add_each(block, first, end);
     while (first < end) {
       if (const auto bits = rows_.bucket(0).bits()) {
         const std::size_t done = kernels_.set_single_ids(batch_of(block, first, end), *bits);
@@ -50,6 +51,8 @@ class PostingCollector {
 
  private:
   static constexpr std::size_t fewest_for_a_kernel = 12;
+  /// Of those that the entry kernels decode: a size, a key, a size, a tag and an id.
+  static constexpr std::size_t longest_single_entry = 1 + 127 + 1 + 1 + 4;
 
   EntryBatch batch_of(const Block& block, std::size_t first, std::size_t end) const {
     // A key with one row has a count of 1 in version 1, and the form 0 in version 2.

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include <xsimd/xsimd.hpp>
 
@@ -43,15 +44,7 @@ struct VarintKernels {
       starts_first = ends >> 63;
       const auto found = static_cast<std::size_t>(std::popcount(starts));
       if (found == 0) break;
-      // Eight at a time whether or not they are there. With no bit left, this reads at 64.
-      std::uint64_t rest = starts;
-      for (std::size_t done = 0; done < found; done += 8) {
-#pragma GCC unroll 8
-        for (std::size_t k = 0; k < 8; ++k) {
-          ids[count + done + k] = load_le<std::uint32_t>(at + chunk + std::countr_zero(rest));
-          rest &= rest - 1;
-        }
-      }
+      copy_starts(at + chunk, starts, ids + count);
       // Find the start of the last varint that is kept.
       for (count += found; count > wanted; --count) {
         starts ^= std::uint64_t{1} << (63 - std::countl_zero(starts));
@@ -85,6 +78,26 @@ struct VarintKernels {
   }
 
  private:
+  /// Copies the four bytes at each set bit of `starts`. It reads 68 bytes, and may write 7 more
+  /// ids.
+  [[gnu::always_inline]] static void copy_starts(const std::byte* at, std::uint64_t starts,
+                                                 std::uint32_t* ids) {
+    // A key's ids usually ascend, and from 2^21 on they all take four bytes.
+    if (const int first = std::countr_zero(starts);
+        first < 4 && starts >> first == 0x1111'1111'1111'1111) {
+      std::memcpy(ids, at + first, 64);
+      return;
+    }
+    // Eight at a time whether or not they are there. With no bit left, this reads at 64.
+    for (; starts != 0; ids += 8) {
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < 8; ++k) {
+        ids[k] = load_le<std::uint32_t>(at + std::countr_zero(starts));
+        starts &= starts - 1;
+      }
+    }
+  }
+
   /// The top bit of each of 64 bytes.
   [[gnu::always_inline]] static std::uint64_t continuation_bits(const std::byte* at) {
     using I8 = xsimd::batch<std::int8_t, Arch>;
