@@ -101,9 +101,14 @@ inline std::byte* copy_bytes(std::byte* to, Bytes from) {
 /// As `copy_bytes`. For most keys, two moves that may overlap cost less than a call.
 [[gnu::always_inline]] inline std::byte* copy_short_bytes(std::byte* to, Bytes from) {
   const std::size_t size = from.size();
-  if (size < 8 || size > 16) return copy_bytes(to, from);
-  std::memcpy(to, from.data(), 8);
-  std::memcpy(to + size - 8, from.data() + size - 8, 8);
+  if (size < 4 || size > 16) return copy_bytes(to, from);
+  if (size < 8) {
+    std::memcpy(to, from.data(), 4);
+    std::memcpy(to + size - 4, from.data() + size - 4, 4);
+  } else {
+    std::memcpy(to, from.data(), 8);
+    std::memcpy(to + size - 8, from.data() + size - 8, 8);
+  }
   return to + size;
 }
 

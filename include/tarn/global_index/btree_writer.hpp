@@ -50,7 +50,6 @@ class BTreeEncoder {
       : options_(options),
         data_(context.memory),
         index_(context.memory),
-
         hashes_(context.memory),
         bitmap_(context.memory),
         bitmap_writer_(context.memory, /*shortest_range=*/64) {}
@@ -103,7 +102,7 @@ class BTreeEncoder {
     std::size_t size = varint_size(ids.size());
     for (const std::uint64_t id : ids) size += varint_size(id);
     std::byte* at = store_varint(data_.add(key, size), ids.size());
-    for (const std::uint64_t id : ids) at = store_varint(at, id);
+    for (const std::uint64_t id : ids) at = store_varint_wide(at, id);
   }
 
   Status add_gaps_or_bitmap(Bytes key, std::span<const std::uint64_t> ids) {
@@ -127,7 +126,7 @@ class BTreeEncoder {
       return {};
     }
     at = store_varint(store_varint(at, ids.size()), ids[0]);
-    for (std::size_t i = 1; i < ids.size(); ++i) at = store_varint(at, ids[i] - ids[i - 1]);
+    for (std::size_t i = 1; i < ids.size(); ++i) at = store_varint_wide(at, ids[i] - ids[i - 1]);
     return {};
   }
 
@@ -143,7 +142,6 @@ class BTreeEncoder {
   WriteOptions options_;
   BlockBuilder data_;
   BlockBuilder index_;
-
   PodVector<std::uint32_t> hashes_;
   ByteWriter bitmap_;
   SortedIdsWriter bitmap_writer_;

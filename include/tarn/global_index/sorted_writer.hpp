@@ -51,7 +51,8 @@ class SortedIndexWriter {
 
   /// Copies `key`, which must not be below the one before.
   Status add(const Datum& key, std::uint64_t row_id) {
-    TARN_CHECK(state_);
+    if (!state_) [[unlikely]]
+      return state_;
     if (row_id > max_row_id) [[unlikely]]
       return state_ = detail::check_row_id(row_id);
     if (const auto order = order_after_last(key); std::is_neq(order)) {
@@ -112,6 +113,7 @@ class SortedIndexWriter {
   std::strong_ordering order_after_last(const Datum& key) const {
     if (ids_.empty()) return std::strong_ordering::greater;
     if (key.number != key_.number) return key.number <=> key_.number;
+    if (key.bytes.empty() && key_.bytes.empty()) return std::strong_ordering::equal;
     if (key.bytes.size() >= 8 && key_.bytes.size() >= 8) {
       const auto head = [](std::string_view text) {
         return detail::load_be<std::uint64_t>(as_bytes(text).data());
