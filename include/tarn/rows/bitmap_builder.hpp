@@ -82,6 +82,7 @@ class BitmapBuilder {
   /// Sorting needs 64 bits an id, so that is the density at which a bitset is smaller.
   static constexpr std::size_t ids_per_dense_container = container_bits / 64;
   static constexpr std::size_t shortest_range = 32;
+  static constexpr std::size_t smallest_sample = 256;
 
   void add_batch(std::span<const std::uint32_t> ids) {
     const auto [min, max, consecutive] = kernels_->summarize(ids.data(), ids.size());
@@ -102,7 +103,12 @@ class BitmapBuilder {
 
   void move_list_to_bits() {
     flush_dense();
-    dense_ = DenseBits(min_, max_, listed_.memory());
+    // The list is a sample, whose ends fall short of those to come by about one gap between ids.
+    // Ids outside the bits take a slow path, so this allows for a few gaps more.
+    const std::uint64_t gap = (max_ - min_) / std::max(listed_.size(), smallest_sample);
+    const auto margin = static_cast<std::uint32_t>(8 * gap);
+    dense_ = DenseBits(min_ - std::min(margin, min_), max_ + std::min(margin, UINT32_MAX - max_),
+                       listed_.memory());
     set_bits(listed_);
     listed_ = PodVector<std::uint32_t>(listed_.memory());
   }
@@ -111,8 +117,13 @@ class BitmapBuilder {
   bool list_strays(std::span<const std::uint32_t> ids) {
     const auto is_stray = [&](std::uint32_t id) { return !dense_.covers(id, id); };
     if (std::count_if(ids.begin(), ids.end(), is_stray) > std::ssize(ids) / 64) return false;
-    for (const std::uint32_t& id : ids) is_stray(id) ? list({&id, 1}, id, id) : set_bits({&id, 1});
-    return true;
+    for (auto from = ids.begin();;) {
+      const auto stray = std::find_if(from, ids.end(), is_stray);
+      set_bits({from, stray});
+      if (stray == ids.end()) return true;
+      list({stray, 1}, *stray, *stray);
+      from = stray + 1;
+    }
   }
 
   void list(std::span<const std::uint32_t> ids, std::uint32_t min, std::uint32_t max) {
