@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <tarn/core/byte_writer.hpp>
+#include <tarn/core/text.hpp>
 #include <tarn/io/file_system.hpp>
 
 namespace tarn::inline v1 {
