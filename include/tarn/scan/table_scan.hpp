@@ -114,17 +114,18 @@ class SplitPacker {
   /// and a large bucket does not pass the limits on one split.
   static constexpr std::size_t batch_files = 512;
 
-  /// The files from `next` on, which it advances. Those whose row ids overlap stay together.
+  /// The files from `next` on, which it advances. No group is divided.
   Split take_batch(const TableBucket& bucket, std::size_t& next) const {
+    std::size_t end = std::min(next + batch_files, bucket.files.size());
+    const auto after = std::partition_point(bucket.groups.begin(), bucket.groups.end(),
+                                            [&](auto& group) { return group.first_file < end; });
+    if (after != bucket.groups.begin()) {
+      end = std::max(end, after[-1].first_file + after[-1].file_count);
+    }
     Split batch = empty_split(bucket);
-    batch.data_files.reserve(std::min(batch_files, bucket.files.size() - next));
-    for (std::uint64_t rows_end = 0; next < bucket.files.size(); ++next) {
-      const DataFileMeta& file = bucket.files[next];
-      if (file.row_count == 0) continue;
-      const bool overlaps = file.first_row_id && *file.first_row_id < rows_end;
-      if (batch.data_files.size() >= batch_files && !overlaps) break;
-      if (file.first_row_id) rows_end = std::max(rows_end, *file.first_row_id + file.row_count);
-      add_file(batch, bucket, file);
+    batch.data_files.reserve(end - next);
+    for (; next < end; ++next) {
+      if (bucket.files[next].row_count != 0) add_file(batch, bucket, bucket.files[next]);
     }
     return batch;
   }
