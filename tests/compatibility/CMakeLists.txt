@@ -13,3 +13,10 @@ add_executable(c_program_0_1 program_0_1.c)
 target_link_libraries(c_program_0_1 PRIVATE tarn::c_shared)
 target_compile_options(c_program_0_1 PRIVATE -Wall -Wextra -Wpedantic -Werror)
 add_test(NAME compatibility.c_0_1 COMMAND c_program_0_1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/0.1)
+
+add_library(surface_0_1 OBJECT surface_0_1.cpp)
+target_link_libraries(surface_0_1 PRIVATE tarn_program)
+add_test(NAME compatibility.includes_0_1
+  COMMAND ${CMAKE_COMMAND} -Droot=${PROJECT_SOURCE_DIR}
+          -Dpinned=${CMAKE_CURRENT_SOURCE_DIR}/includes_0_1.txt
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/includes.cmake)

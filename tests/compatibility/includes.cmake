@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+
+# A host may rely on one public header to bring in another. Each line of `pinned` is a header of a
+# release, and then the public headers that it brought in, which it must still do by some route.
+
+file(STRINGS ${pinned} lines)
+foreach(line IN LISTS lines)
+  separate_arguments(line)
+  list(GET line 0 header)
+  set(reached "")
+  set(pending ${header})
+  while(pending)
+    list(POP_BACK pending next)
+    if(NOT next IN_LIST reached)
+      list(APPEND reached ${next})
+      if(NOT DEFINED includes_of_${next})
+        file(STRINGS ${root}/include/tarn/${next} includes_of_${next} REGEX "^#include <tarn/")
+        list(TRANSFORM includes_of_${next} REPLACE "^#include <tarn/([^>]+)>.*" "\\1")
+      endif()
+      list(APPEND pending ${includes_of_${next}})
+    endif()
+  endwhile()
+  list(REMOVE_ITEM line ${reached})
+  if(line)
+    message(SEND_ERROR "${header} no longer includes ${line}")
+  endif()
+endforeach()
