@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include <tarn/file_index/bloom_filter.hpp>
 #include <tarn/file_index/container_format.hpp>
-#include <tarn/file_index/stored_bitmaps.hpp>
+#include <tarn/file_index/detail/bloom/filter.hpp>
+#include <tarn/file_index/detail/stored_bitmaps.hpp>
 
 #include "btree_data.hpp"
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <tarn/simd/distance_kernels.hpp>
+#include <tarn/simd/detail/distance_kernels.hpp>
+#include <tarn/simd/detail/mask_kernels.hpp>
+#include <tarn/simd/detail/row_kernels.hpp>
+#include <tarn/simd/detail/slice_kernels.hpp>
 #include <tarn/simd/kernels.hpp>
-#include <tarn/simd/mask_kernels.hpp>
-#include <tarn/simd/row_kernels.hpp>
-#include <tarn/simd/slice_kernels.hpp>
 
 namespace tarn::inline v1::detail {
 

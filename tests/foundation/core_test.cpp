@@ -1,4 +1,4 @@
-#include <tarn/core/modified_utf.hpp>
+#include <tarn/core/detail/modified_utf.hpp>
 #include <tarn/core/options.hpp>
 
 #include "support/files.hpp"

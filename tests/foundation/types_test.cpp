@@ -1,8 +1,8 @@
 #include <chrono>
 #include <cmath>
 
-#include <tarn/types/big_integer.hpp>
 #include <tarn/types/convert.hpp>
+#include <tarn/types/detail/big_integer.hpp>
 #include <tarn/types/type_parser.hpp>
 
 #include "support/files.hpp"

@@ -4,9 +4,9 @@
 #include <tarn/global_index/btree_writer.hpp>
 #include <tarn/global_index/read_options.hpp>
 #include <tarn/global_index/vector/options.hpp>
-#include <tarn/maintenance/coalescing.hpp>
+#include <tarn/maintenance/detail/coalescing.hpp>
+#include <tarn/maintenance/detail/retry.hpp>
 #include <tarn/maintenance/plan.hpp>
-#include <tarn/maintenance/retry.hpp>
 #include <tarn/maintenance/scalar_family.hpp>
 #include <tarn/maintenance/search_families.hpp>
 #include <tarn/types/predicate_parser.hpp>

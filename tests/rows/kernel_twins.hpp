@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include <tarn/core/varint.hpp>
-#include <tarn/simd/distance_kernels.hpp>
-#include <tarn/simd/mask_kernels.hpp>
-#include <tarn/simd/row_kernels.hpp>
-#include <tarn/simd/slice_kernels.hpp>
+#include <tarn/core/detail/varint.hpp>
+#include <tarn/simd/detail/distance_kernels.hpp>
+#include <tarn/simd/detail/mask_kernels.hpp>
+#include <tarn/simd/detail/row_kernels.hpp>
+#include <tarn/simd/detail/slice_kernels.hpp>
 
 #include "support/random.hpp"
 

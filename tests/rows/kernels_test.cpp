@@ -2,9 +2,9 @@
 #include <numeric>
 #include <set>
 
-#include <tarn/core/byte_writer.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
+#include <tarn/simd/detail/row_kernels.hpp>
 #include <tarn/simd/dispatch.hpp>
-#include <tarn/simd/row_kernels.hpp>
 
 #include "rows/kernel_twins.hpp"
 #include "support/check.hpp"

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <tarn/rows/detail/sorted_ids.hpp>
 #include <tarn/rows/serialization.hpp>
-#include <tarn/rows/sorted_ids.hpp>
 
 #include "support/files.hpp"
 #include "support/rows.hpp"

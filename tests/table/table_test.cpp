@@ -1,5 +1,5 @@
 #include <tarn/codec/all.hpp>
-#include <tarn/core/sha256.hpp>
+#include <tarn/core/detail/sha256.hpp>
 #include <tarn/io/local_file_system.hpp>
 #include <tarn/table/coverage.hpp>
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/arrow/format.hpp>
+#include <tarn/arrow/detail/format.hpp>
 #include <tarn/core/context.hpp>
 
 namespace tarn::inline v1 {

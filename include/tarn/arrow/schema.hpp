@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/arrow/format.hpp>
+#include <tarn/arrow/detail/format.hpp>
+#include <tarn/arrow/detail/schema_node.hpp>
 #include <tarn/arrow/owner.hpp>
-#include <tarn/arrow/schema_node.hpp>
 #include <tarn/core/context.hpp>
 
 namespace tarn::inline v1 {

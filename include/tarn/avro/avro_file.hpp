@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include <tarn/avro/avro_value.hpp>
+#include <tarn/avro/detail/avro_value.hpp>
 #include <tarn/codec/codecs.hpp>
 #include <tarn/io/source.hpp>
 

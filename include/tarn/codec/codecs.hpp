@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include <tarn/codec/crc32.hpp>
-#include <tarn/codec/lzo.hpp>
+#include <tarn/codec/detail/crc32.hpp>
+#include <tarn/codec/detail/lzo.hpp>
 #include <tarn/core/context.hpp>
 
 namespace tarn::inline v1 {

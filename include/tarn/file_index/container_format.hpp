@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/core/modified_utf.hpp>
+#include <tarn/core/detail/modified_utf.hpp>
 #include <tarn/io/source.hpp>
 
 // A file index container. Numbers are big-endian and names are Java's modified UTF-8.

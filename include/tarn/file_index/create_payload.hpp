@@ -3,10 +3,10 @@
 #include <memory>
 #include <string_view>
 
-#include <tarn/file_index/bitmap_writer.hpp>
-#include <tarn/file_index/bloom_filter.hpp>
-#include <tarn/file_index/bsi_writer.hpp>
-#include <tarn/file_index/range_bitmap_writer.hpp>
+#include <tarn/file_index/detail/bitmap/writer.hpp>
+#include <tarn/file_index/detail/bloom/filter.hpp>
+#include <tarn/file_index/detail/bsi/writer.hpp>
+#include <tarn/file_index/detail/range_bitmap/writer.hpp>
 
 namespace tarn::inline v1 {
 

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <utility>
 
-#include <tarn/file_index/bitmap_reader.hpp>
-#include <tarn/file_index/bloom_filter.hpp>
-#include <tarn/file_index/bsi_reader.hpp>
-#include <tarn/file_index/range_bitmap_reader.hpp>
+#include <tarn/file_index/detail/bitmap/reader.hpp>
+#include <tarn/file_index/detail/bloom/filter.hpp>
+#include <tarn/file_index/detail/bsi/reader.hpp>
+#include <tarn/file_index/detail/range_bitmap/reader.hpp>
 
 namespace tarn::inline v1 {
 

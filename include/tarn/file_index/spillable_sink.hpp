@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include <tarn/core/byte_writer.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
 #include <tarn/core/text.hpp>
 #include <tarn/io/file_system.hpp>
 

@@ -13,7 +13,7 @@
 #include <tarn/global_index/top_rows.hpp>
 #include <tarn/rows/match.hpp>
 #include <tarn/rows/serialization.hpp>
-#include <tarn/sst/block_file.hpp>
+#include <tarn/sst/detail/block_file.hpp>
 
 namespace tarn::inline v1 {
 namespace detail {

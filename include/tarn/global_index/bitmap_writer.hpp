@@ -7,8 +7,8 @@
 
 #include <tarn/global_index/bitmap_footer.hpp>
 #include <tarn/global_index/sorted_writer.hpp>
+#include <tarn/rows/detail/sorted_ids.hpp>
 #include <tarn/rows/serialization.hpp>
-#include <tarn/rows/sorted_ids.hpp>
 
 namespace tarn::inline v1 {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <tarn/core/byte_writer.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
 #include <tarn/io/buffer.hpp>
 
 // A BTree file, little-endian:

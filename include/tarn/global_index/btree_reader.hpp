@@ -5,14 +5,14 @@
 #include <optional>
 #include <utility>
 
-#include <tarn/global_index/btree_plan.hpp>
+#include <tarn/global_index/detail/btree/plan.hpp>
 #include <tarn/global_index/index_summary.hpp>
 #include <tarn/global_index/read_options.hpp>
 #include <tarn/global_index/top_rows.hpp>
 #include <tarn/rows/match.hpp>
-#include <tarn/sst/block_file.hpp>
-#include <tarn/sst/key_bloom.hpp>
-#include <tarn/types/lookup.hpp>
+#include <tarn/sst/detail/block_file.hpp>
+#include <tarn/sst/detail/key_bloom.hpp>
+#include <tarn/types/detail/lookup.hpp>
 
 namespace tarn::inline v1 {
 

@@ -5,10 +5,10 @@
 
 #include <tarn/global_index/btree_footer.hpp>
 #include <tarn/global_index/sorted_writer.hpp>
+#include <tarn/rows/detail/sorted_ids.hpp>
 #include <tarn/rows/serialization.hpp>
-#include <tarn/rows/sorted_ids.hpp>
-#include <tarn/sst/block_builder.hpp>
-#include <tarn/sst/key_bloom.hpp>
+#include <tarn/sst/detail/block_builder.hpp>
+#include <tarn/sst/detail/key_bloom.hpp>
 
 namespace tarn::inline v1 {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include <tarn/core/byte_reader.hpp>
-#include <tarn/core/byte_writer.hpp>
-#include <tarn/sst/key_codec.hpp>
+#include <tarn/core/detail/byte_reader.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
+#include <tarn/sst/detail/key_codec.hpp>
 #include <tarn/types/column_filter.hpp>
 
 // A manifest entry's `_INDEX_META` for a BTree or bitmap index, little-endian:

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <tarn/sst/key_codec.hpp>
+#include <tarn/sst/detail/key_codec.hpp>
 #include <tarn/types/filter.hpp>
 
 namespace tarn::inline v1 {

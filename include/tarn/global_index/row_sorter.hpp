@@ -9,10 +9,10 @@
 #include <vector>
 
 #include <tarn/codec/codecs.hpp>
-#include <tarn/global_index/sort_buffer.hpp>
+#include <tarn/global_index/detail/sort/buffer.hpp>
 #include <tarn/io/cursor.hpp>
+#include <tarn/io/detail/posix.hpp>
 #include <tarn/io/file_system.hpp>
-#include <tarn/io/posix.hpp>
 
 namespace tarn::inline v1 {
 

@@ -7,7 +7,7 @@
 #include <tarn/global_index/index_meta.hpp>
 #include <tarn/io/sink.hpp>
 #include <tarn/rows/row_set.hpp>
-#include <tarn/sst/block_frame.hpp>
+#include <tarn/sst/detail/block_frame.hpp>
 #include <tarn/types/convert.hpp>
 
 namespace tarn::inline v1 {

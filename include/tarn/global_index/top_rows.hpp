@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <tarn/rows/row_set.hpp>
-#include <tarn/types/comparison.hpp>
+#include <tarn/types/detail/comparison.hpp>
 
 namespace tarn::inline v1 {
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <tarn/core/bytes.hpp>
-#include <tarn/core/pod_vector.hpp>
+#include <tarn/core/detail/pod_vector.hpp>
 
 namespace tarn::inline v1 {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include <tarn/core/byte_writer.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
+#include <tarn/io/detail/posix.hpp>
 #include <tarn/io/file_system.hpp>
-#include <tarn/io/posix.hpp>
 
 namespace tarn::inline v1 {
 

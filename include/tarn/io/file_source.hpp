@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-#include <tarn/io/posix.hpp>
+#include <tarn/io/detail/posix.hpp>
 #include <tarn/io/source.hpp>
 
 namespace tarn::inline v1 {

@@ -12,10 +12,10 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/core/sha256.hpp>
+#include <tarn/core/detail/sha256.hpp>
 #include <tarn/maintenance/build.hpp>
+#include <tarn/maintenance/detail/retry.hpp>
 #include <tarn/maintenance/parallel.hpp>
-#include <tarn/maintenance/retry.hpp>
 
 // Planning, building and publishing in one call, on one machine.
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/maintenance/coalescing.hpp>
+#include <tarn/maintenance/detail/coalescing.hpp>
 #include <tarn/table/coverage.hpp>
 
 // The first step of maintenance: what to build and what to retire.

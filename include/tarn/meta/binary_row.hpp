@@ -9,8 +9,8 @@
 
 #include <tarn/core/bytes.hpp>
 #include <tarn/io/buffer.hpp>
-#include <tarn/types/big_integer.hpp>
 #include <tarn/types/datum.hpp>
+#include <tarn/types/detail/big_integer.hpp>
 
 // Paimon's binary rows and arrays, little-endian:
 //

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/rows/detail/open_containers.hpp>
 #include <tarn/rows/match.hpp>
-#include <tarn/rows/open_containers.hpp>
 
 namespace tarn::inline v1 {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/rows/buckets.hpp>
+#include <tarn/rows/detail/buckets.hpp>
 
 namespace tarn::inline v1 {
 

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include <tarn/meta/deletion_vector.hpp>
-#include <tarn/scan/file_groups.hpp>
-#include <tarn/scan/group_filter.hpp>
-#include <tarn/scan/indexed_rows.hpp>
+#include <tarn/scan/detail/file_groups.hpp>
+#include <tarn/scan/detail/group_filter.hpp>
+#include <tarn/scan/detail/indexed_rows.hpp>
 
 namespace tarn::inline v1 {
 

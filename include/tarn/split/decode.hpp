@@ -6,10 +6,10 @@
 #include <string>
 #include <utility>
 
-#include <tarn/core/byte_reader.hpp>
 #include <tarn/core/context.hpp>
-#include <tarn/core/modified_utf.hpp>
-#include <tarn/split/format.hpp>
+#include <tarn/core/detail/byte_reader.hpp>
+#include <tarn/core/detail/modified_utf.hpp>
+#include <tarn/split/detail/format.hpp>
 #include <tarn/split/split.hpp>
 
 namespace tarn::inline v1 {

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <tarn/core/byte_writer.hpp>
-#include <tarn/core/modified_utf.hpp>
-#include <tarn/meta/data_file_writer.hpp>
-#include <tarn/split/format.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
+#include <tarn/core/detail/modified_utf.hpp>
+#include <tarn/meta/detail/data_file_writer.hpp>
+#include <tarn/split/detail/format.hpp>
 #include <tarn/split/split.hpp>
 
 namespace tarn::inline v1 {

@@ -12,8 +12,8 @@
 
 #include <sys/random.h>
 
-#include <tarn/io/posix.hpp>
-#include <tarn/table/row_ranges.hpp>
+#include <tarn/io/detail/posix.hpp>
+#include <tarn/table/detail/row_ranges.hpp>
 #include <tarn/table/table.hpp>
 
 // A commit that changes only indexes. It writes a whole new index manifest, a base manifest list

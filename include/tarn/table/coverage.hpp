@@ -12,7 +12,7 @@
 
 #include <tarn/table/column_reader.hpp>
 #include <tarn/table/declarations.hpp>
-#include <tarn/table/provenance.hpp>
+#include <tarn/table/detail/provenance.hpp>
 
 // Which rows a column's global indexes can answer for. Scans, searches and maintenance share this.
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/avro/avro_value.hpp>
+#include <tarn/avro/detail/avro_value.hpp>
 #include <tarn/meta/data_file.hpp>
 #include <tarn/rows/row_range.hpp>
 

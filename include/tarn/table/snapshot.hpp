@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <tarn/core/json.hpp>
+#include <tarn/core/detail/json.hpp>
 
 namespace tarn::inline v1 {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tarn/core/json.hpp>
+#include <tarn/core/detail/json.hpp>
 #include <tarn/core/options.hpp>
 #include <tarn/types/type_parser.hpp>
 

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include <tarn/rows/row_set.hpp>
-#include <tarn/table/partition_path.hpp>
-#include <tarn/table/row_ranges.hpp>
+#include <tarn/table/detail/partition_path.hpp>
+#include <tarn/table/detail/row_ranges.hpp>
 #include <tarn/table/table.hpp>
 
 namespace tarn::inline v1 {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/types/detail/pattern.hpp>
 #include <tarn/types/key_ranges.hpp>
-#include <tarn/types/pattern.hpp>
 
 namespace tarn::inline v1 {
 

@@ -8,7 +8,7 @@
 
 #include <boost/container/flat_map.hpp>
 
-#include <tarn/types/comparison.hpp>
+#include <tarn/types/detail/comparison.hpp>
 
 namespace tarn::inline v1 {
 

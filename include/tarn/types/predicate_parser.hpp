@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/types/comparison.hpp>
-#include <tarn/types/lexer.hpp>
+#include <tarn/types/detail/comparison.hpp>
+#include <tarn/types/detail/lexer.hpp>
 
 //   any     = all {OR all}
 //   all     = term {AND term}

@@ -10,7 +10,7 @@
 
 #include <tarn/core/context.hpp>
 #include <tarn/types/data_type.hpp>
-#include <tarn/types/lexer.hpp>
+#include <tarn/types/detail/lexer.hpp>
 
 namespace tarn::inline v1 {
 namespace detail {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include <tarn/types/calendar.hpp>
 #include <tarn/types/datum.hpp>
-#include <tarn/types/numeral.hpp>
+#include <tarn/types/detail/calendar.hpp>
+#include <tarn/types/detail/numeral.hpp>
 
 namespace tarn::inline v1 {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/arrow/schema_node.hpp>
+#include <tarn/arrow/detail/schema_node.hpp>
 #include <tarn/vortex/extensions.hpp>
 
 // Between Vortex's types and schemas of the Arrow C data interface. docs/vortex.md has the table.

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <tarn/io/source.hpp>
+#include <tarn/vortex/detail/flatbuffer.hpp>
 #include <tarn/vortex/extensions.hpp>
-#include <tarn/vortex/flatbuffer.hpp>
 
 namespace tarn::inline v1 {
 namespace detail {

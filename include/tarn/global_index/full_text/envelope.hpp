@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/core/json.hpp>
+#include <tarn/core/detail/json.hpp>
 #include <tarn/io/source.hpp>
 
 namespace tarn::inline v1 {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include <tarn/arrow/array_view.hpp>
+#include <tarn/global_index/detail/shared_library.hpp>
 #include <tarn/global_index/full_text/envelope.hpp>
-#include <tarn/io/shared_library.hpp>
 #include <tarn/rows/hits.hpp>
 #include <tarn/rows/serialization.hpp>
 

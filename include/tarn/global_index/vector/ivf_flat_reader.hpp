@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/core/varint.hpp>
+#include <tarn/core/detail/varint.hpp>
 #include <tarn/global_index/vector/query.hpp>
 
 namespace tarn::inline v1 {

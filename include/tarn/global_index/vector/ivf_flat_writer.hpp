@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include <tarn/core/byte_writer.hpp>
-#include <tarn/global_index/vector/kmeans.hpp>
+#include <tarn/core/detail/byte_writer.hpp>
+#include <tarn/global_index/vector/detail/kmeans.hpp>
 #include <tarn/global_index/vector/options.hpp>
 #include <tarn/io/sink.hpp>
 

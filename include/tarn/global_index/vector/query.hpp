@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/global_index/vector/detail/vectors.hpp>
 #include <tarn/global_index/vector/header.hpp>
-#include <tarn/global_index/vector/vectors.hpp>
 #include <tarn/rows/hits.hpp>
 #include <tarn/rows/row_set.hpp>
-#include <tarn/simd/distance_kernels.hpp>
+#include <tarn/simd/detail/distance_kernels.hpp>
 
 namespace tarn::inline v1 {
 

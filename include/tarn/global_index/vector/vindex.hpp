@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/global_index/detail/shared_library.hpp>
 #include <tarn/global_index/vector/options.hpp>
 #include <tarn/global_index/vector/query.hpp>
-#include <tarn/io/shared_library.hpp>
 #include <tarn/rows/serialization.hpp>
 
 // An optional adapter over Apache's paimon-vindex C library, for the algorithms that tarn lacks.

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include <tarn/rows/detail/bitmap.hpp>
+#include <tarn/rows/detail/portable_writer.hpp>
+
+// CRoaring inserts an id by searching for its container and then its place, which costs about
+// 100 ns when ids are shuffled. These lay out whole containers themselves, as portable
+// bytes, and have CRoaring load those.
+
+namespace tarn::inline v1::detail {
+
+/// Bits for the ids of some consecutive containers.
+class DenseBits {
+ public:
+  explicit DenseBits(std::pmr::memory_resource* memory) : words_(memory) {}
+  /// All clear, for the containers of `min` through `max`.
+  DenseBits(std::uint32_t min, std::uint32_t max, std::pmr::memory_resource* memory)
+      : words_(memory), base_(min & ~0xffffU), containers_((max >> 16) - (min >> 16) + 1) {
+    words_.resize(header_words() + containers_ * container_words);
+    std::memset(words(), 0, containers_ * container_words * 8);
+  }
+
+  bool empty() const { return containers_ == 0; }
+  bool covers(std::uint32_t min, std::uint32_t max) const {
+    return min >= base_ && (max - base_) >> 16 < containers_;
+  }
+  BitTarget target() {
+    return {words(), base_, static_cast<std::uint32_t>(base_ + containers_ * container_bits - 1)};
+  }
+  std::uint32_t base() const { return base_; }
+  std::uint64_t* words() { return words_.data() + header_words(); }
+
+  /// Packs the containers in place, behind a header for which room was left.
+  Bitmap to_bitmap(const RowKernels& kernels) && {
+    PodVector<ContainerHeader> headers(words_.memory());
+    headers.reserve(containers_);
+    auto* const start = reinterpret_cast<std::byte*>(words());
+    std::byte* end = start;
+    for (std::size_t i = 0; i < containers_; ++i) {
+      const std::uint64_t* bits = words() + i * container_words;
+      const std::uint32_t cardinality =
+          kernels.count_bits(reinterpret_cast<const std::byte*>(bits));
+      if (cardinality == 0) continue;
+      const std::uint32_t size = pack(bits, cardinality, end, kernels);
+      headers.push_back({static_cast<std::uint16_t>((base_ >> 16) + i),
+                         cardinality == container_bits, cardinality, size});
+      end += size;
+    }
+    std::byte* const header = start - portable_header_size(headers.size(), any_runs(headers));
+    store_portable_header(header, headers);
+    return load_bitmap({header, end});
+  }
+
+ private:
+  std::size_t header_words() const { return 2 + containers_ + containers_ / 64; }
+
+  /// `to` is not after `bits`. Returns the size written.
+  static std::uint32_t pack(const std::uint64_t* bits, std::uint32_t cardinality, std::byte* to,
+                            const RowKernels& kernels) {
+    if (cardinality == container_bits) {
+      constexpr std::uint16_t one_full_run[] = {1, 0, 0xffff};
+      std::memcpy(to, one_full_run, sizeof one_full_run);
+      return sizeof one_full_run;
+    }
+    if (cardinality > max_array_cardinality) {
+      if (static_cast<const void*>(bits) != to) std::memmove(to, bits, 8 * container_words);
+      return 8 * container_words;
+    }
+    std::uint16_t values[max_array_cardinality + 8];
+    kernels.list_bits(bits, values);
+    std::memcpy(to, values, 2 * cardinality);
+    return 2 * cardinality;
+  }
+
+  PodVector<std::uint64_t> words_;
+  std::uint32_t base_ = 0;
+  std::size_t containers_ = 0;
+};
+
+/// A portable bitmap of arrays and bitsets, put together one container at a time.
+class ContainerList {
+ public:
+  /// Both counts are upper bounds.
+  ContainerList(std::size_t containers, std::size_t ids, std::pmr::memory_resource* memory)
+      : start_(portable_header_size(containers, false)),
+        end_(start_),
+        bytes_(start_ + 2 * ids, memory),
+        headers_(memory) {
+    headers_.reserve(containers);
+  }
+
+  /// Where the next container's payload goes, before `add` is called for it.
+  std::byte* next() { return bytes_.data() + end_; }
+
+  void add(std::size_t key, std::uint32_t cardinality) {
+    const std::uint32_t size = 2 * std::min(cardinality, max_array_cardinality);
+    headers_.push_back({static_cast<std::uint16_t>(key), false, cardinality, size});
+    end_ += size;
+  }
+
+  Bitmap to_bitmap() {
+    std::byte* const header = bytes_.data() + start_ - portable_header_size(headers_.size(), false);
+    store_portable_header(header, headers_);
+    return load_bitmap({header, next()});
+  }
+
+ private:
+  std::size_t start_;
+  std::size_t end_;
+  PodVector<std::byte> bytes_;
+  PodVector<ContainerHeader> headers_;
+};
+
+/// One stable pass of a radix sort. Afterwards, `ends[d]` is where the ids with digit `d` end.
+template <class Out>
+void scatter_ids(std::span<const std::uint32_t> ids, Out* out, std::span<std::uint32_t> ends,
+                 auto digit_of) {
+  std::fill(ends.begin(), ends.end(), 0);
+  for (const std::uint32_t id : ids) ++ends[digit_of(id)];
+  std::uint32_t total = 0;
+  for (std::uint32_t& end : ends) total += std::exchange(end, total);
+  for (const std::uint32_t id : ids) out[ends[digit_of(id)]++] = static_cast<Out>(id);
+}
+
+/// The bitmap of `ids`, which lie from `min` to `max` and may repeat. It reorders them.
+inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, std::uint32_t max,
+                             const RowKernels& kernels) {
+  std::pmr::memory_resource* const memory = ids.memory();
+  const std::uint32_t first_key = min >> 16;
+  const std::size_t keys = (max >> 16) - first_key + 1;
+  ContainerList containers(std::min(keys, ids.size()), ids.size(), memory);
+  PodVector<std::uint16_t> lows(ids.size(), memory);
+  // `count` lows, which ascend if they are `sorted`.
+  const auto add = [&](std::size_t key, std::uint16_t* from, std::size_t count, bool sorted) {
+    if (!sorted || count > max_array_cardinality) {
+      return containers.add(key, kernels.pack_container(from, count, containers.next()));
+    }
+    const auto cardinality = static_cast<std::uint32_t>(std::unique(from, from + count) - from);
+    std::memcpy(containers.next(), from, 2 * cardinality);
+    containers.add(key, cardinality);
+  };
+
+  const bool ascending = std::is_sorted(ids.begin(), ids.end());
+  if (ascending || ids.size() < 64 + keys / 8) {
+    if (!ascending) std::sort(ids.begin(), ids.end());
+    for (std::size_t first = 0, end = 0; first < ids.size(); first = end) {
+      for (; end < ids.size() && ids[end] >> 16 == ids[first] >> 16; ++end)
+        lows[end] = static_cast<std::uint16_t>(ids[end]);
+      add(ids[first] >> 16, &lows[first], end - first, true);
+    }
+    return containers.to_bitmap();
+  }
+
+  // The kernel orders a container at a fixed cost, which a few hundred ids repay.
+  const bool by_radix = ids.size() < 256 * keys;
+  if (by_radix) {
+    PodVector<std::uint32_t> scratch(ids.size(), memory);
+    std::uint32_t ends[256];
+    scatter_ids(ids, scratch.data(), ends, [](std::uint32_t id) { return id & 0xff; });
+    scatter_ids(scratch, ids.data(), ends, [](std::uint32_t id) { return id >> 8 & 0xff; });
+  }
+  PodVector<std::uint32_t> ends(keys, memory);
+  scatter_ids(ids, lows.data(), ends,
+              [first_key](std::uint32_t id) { return (id >> 16) - first_key; });
+  for (std::size_t i = 0, first = 0; i < keys; first = ends[i++]) {
+    if (ends[i] != first) add(first_key + i, &lows[first], ends[i] - first, by_radix);
+  }
+  return containers.to_bitmap();
+}
+
+}  // namespace tarn::inline v1::detail

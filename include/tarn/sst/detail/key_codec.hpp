@@ -1,0 +1,129 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <tarn/sst/detail/key_order.hpp>
+
+namespace tarn::inline v1::detail {
+
+/// A key type's order, chosen once from a table so that readers need not be templates on it.
+class KeyCodec {
+ public:
+  static Result<KeyCodec> of(const DataType& type) {
+    const Table* table = table_for(type);
+    if (table) return KeyCodec(type, table);
+    return unsupported("a global index cannot have keys of ", printable(type.to_string()));
+  }
+
+  /// For a file whose key type is not known: keys are their stored bytes, in no known order.
+  static KeyCodec untyped() { return {types::bytes(), &table<TextOrder>}; }
+
+  const DataType& type() const { return type_; }
+  bool is_typed() const { return !type_.is_binary(); }
+  /// False only if `a` is known not to come before `b`.
+  bool may_precede(const Datum& a, const Datum& b) const { return a < b || !is_typed(); }
+
+  /// The result points into `key` or `buffer`. `key` must be in the type's `Domain`.
+  Bytes encode(const Datum& key, KeyBuffer& buffer) const {
+    return table_->encode ? table_->encode(key.number, buffer) : as_bytes(key.bytes);
+  }
+
+  Result<Datum> decode(Bytes key) const {
+    if (const auto datum = table_->decode(key)) return *datum;
+    return wrong_type(concat("a key of ", key.size(), " bytes is malformed"));
+  }
+
+  Result<Datum> key_at(const Block& block, std::size_t i) const {
+    TARN_TRY(const BlockEntry entry, entry_at(block, i));
+    return decode(entry.key).at(block.file_offset);
+  }
+
+  /// The position of the first key from `start` on that is not below `target`.
+  Result<std::size_t> lower_bound(const Block& block, const Datum& target,
+                                  std::size_t start) const {
+    if (const auto position = table_->lower_bound(block, target, start)) return *position;
+    return wrong_type("a key is malformed").at(block.file_offset);
+  }
+
+  /// Checks that up to `most` evenly spread keys, from the first to the last, ascend.
+  Status check_order(const Block& block, std::size_t most) const {
+    const std::size_t samples = std::min(most, block.count);
+    Datum previous = Key::lowest().number;
+    for (std::size_t i = 0; i < samples; ++i) {
+      TARN_TRY(const Datum key, key_at(block, i == 0 ? 0 : i * (block.count - 1) / (samples - 1)));
+      if (!may_precede(std::exchange(previous, key), key))
+        return out_of_order().at(block.file_offset);
+    }
+    return {};
+  }
+
+  Error out_of_order() const { return wrong_type("keys are out of order"); }
+
+  /// A file does not record its key type, so damage and a wrong type look alike.
+  Error wrong_type(std::string_view symptom) const {
+    return corrupt(symptom, ": the index is damaged, or its keys are not ",
+                   type_.with_nullable(true).to_string());
+  }
+
+ private:
+  struct Table {
+    Bytes (*encode)(Int128, KeyBuffer&);  ///< Null for text, which is stored as it is.
+    std::optional<Datum> (*decode)(Bytes);
+    std::optional<std::size_t> (*lower_bound)(const Block&, const Datum&, std::size_t);
+  };
+
+  template <class Order>
+  static std::optional<std::size_t> search(const Block& block, const Datum& target,
+                                           std::size_t start) {
+    return block.with_layout([&]<class Layout>(Layout layout) {
+      BlockIterator<Layout, Order> iterator(block, layout, start);
+      return Order::search(iterator, block.count, target) ? std::optional(iterator.position())
+                                                          : std::nullopt;
+    });
+  }
+
+  template <class Order>
+  static constexpr Table table{Order::encode, Order::decode, search<Order>};
+
+  static const Table* table_for(const DataType& type) {
+    switch (type.kind()) {
+      case TypeKind::boolean:
+      case TypeKind::tinyint:
+        return &table<IntegerOrder<std::int8_t>>;
+      case TypeKind::smallint:
+        return &table<IntegerOrder<std::int16_t>>;
+      case TypeKind::integer:
+      case TypeKind::date:
+      case TypeKind::time:
+        return &table<IntegerOrder<std::int32_t>>;
+      case TypeKind::bigint:
+        return &table<IntegerOrder<std::int64_t>>;
+      case TypeKind::float32:
+        return &table<FloatingOrder<std::int32_t>>;
+      case TypeKind::float64:
+        return &table<FloatingOrder<std::int64_t>>;
+      case TypeKind::decimal:
+        if (type.precision() > max_compact_decimal_precision) return &table<WideDecimalOrder>;
+        return &table<IntegerOrder<std::int64_t>>;
+      case TypeKind::timestamp:
+      case TypeKind::timestamp_ltz:
+        if (type.precision() > 3) return &table<NanosOrder>;
+        return &table<IntegerOrder<std::int64_t, nanos_per_milli>>;
+      case TypeKind::character:
+      case TypeKind::varchar:
+        return &table<TextOrder>;
+      default:
+        return nullptr;
+    }
+  }
+
+  KeyCodec(DataType type, const Table* functions) : type_(std::move(type)), table_(functions) {}
+
+  DataType type_;
+  const Table* table_;
+};
+
+}  // namespace tarn::inline v1::detail
