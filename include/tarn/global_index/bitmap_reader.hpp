@@ -55,10 +55,11 @@ template <Source S>
 class BitmapGlobalReader {
  public:
   static Result<BitmapGlobalReader> open(S source, Field column, const Context& context = {},
-                                         const IndexReadOptions& options = {}) {
+                                         const IndexReadOptions& options = {},
+                                         const IndexFacts& facts = {}) {
     TARN_TRY(auto codec, detail::KeyCodec::of(detail::key_type_of(column.type)));
-    TARN_TRY(BitmapGlobalReader reader,
-             load(std::move(source), std::move(column), std::move(codec), context, options));
+    TARN_TRY(BitmapGlobalReader reader, load(std::move(source), std::move(column), std::move(codec),
+                                             context, options, facts.path));
     if (!reader.blocks_.empty() && reader.lists_no_rows() != reader.is_multivalue()) {
       return detail::corrupt(reader.is_multivalue()
                                  ? "the column is an ARRAY, but the index is not over arrays"
@@ -152,10 +153,11 @@ class BitmapGlobalReader {
   bool lists_no_rows() const { return footer_.non_null_rows.size == sizeof(std::uint64_t); }
 
   static Result<BitmapGlobalReader> load(S source, Field column, detail::KeyCodec codec,
-                                         const Context& context, const IndexReadOptions& options) {
+                                         const Context& context, const IndexReadOptions& options,
+                                         std::string_view path = {}) {
     TARN_TRY(auto file,
              File::open(std::move(source), BitmapGlobalFooter::size, options.read_buffer_size,
-                        detail::cache_for(options, context), context));
+                        detail::cache_for(options, context), path, context));
     BitmapGlobalReader reader(std::move(file), std::move(column), std::move(codec), context);
     TARN_TRY(reader.footer_, detail::read_bitmap_footer(reader.file_.footer()));
     const Extent index = reader.footer_.index_block;

@@ -26,8 +26,8 @@ class BTreeReader {
   static Result<BTreeReader> open(S source, Field column, const Context& context = {},
                                   const IndexReadOptions& options = {}, IndexFacts facts = {}) {
     TARN_TRY(auto codec, detail::KeyCodec::of(column.type));
-    TARN_TRY(BTreeReader reader,
-             load(std::move(source), std::move(column), std::move(codec), context, options));
+    TARN_TRY(BTreeReader reader, load(std::move(source), std::move(column), std::move(codec),
+                                      context, options, facts.path));
     reader.dense_row_count_ = facts.dense_row_count;
     if (facts.meta) TARN_CHECK(reader.adopt(*facts.meta));
     return reader;
@@ -123,9 +123,10 @@ class BTreeReader {
         context_(context) {}
 
   static Result<BTreeReader> load(S source, Field column, detail::KeyCodec codec,
-                                  const Context& context, const IndexReadOptions& options) {
+                                  const Context& context, const IndexReadOptions& options,
+                                  std::string_view path = {}) {
     TARN_TRY(auto file, File::open(std::move(source), BTreeFooter::size, options.read_buffer_size,
-                                   detail::cache_for(options, context), context));
+                                   detail::cache_for(options, context), path, context));
     BTreeReader reader(std::move(file), std::move(column), std::move(codec), context);
     TARN_CHECK(reader.load_index());
     reader.use_bloom_filter_ = options.use_bloom_filter && reader.index_.count != 0 &&

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include <tarn/core/context.hpp>
 #include <tarn/core/options.hpp>
@@ -12,7 +13,8 @@
 namespace tarn::inline v1 {
 
 struct IndexReadOptions {
-  /// The most that one read fetches, unless a single block is larger.
+  /// The most that one read fetches, unless a single block is larger. `ReadPolicy::window` beats
+  /// it.
   std::uint64_t read_buffer_size = 256 << 10;
   /// If `Context::cache` is null and this is not 0, the reader keeps a cache of its own.
   std::uint64_t cache_size = 0;
@@ -38,6 +40,8 @@ struct IndexFacts {
   /// its entry's row count is the size of its row range. A query for most rows then reads the
   /// others.
   std::optional<std::uint64_t> dense_row_count{};
+  /// Readers that give the same path share their blocks in a cache.
+  std::string path{};
 };
 
 namespace detail {

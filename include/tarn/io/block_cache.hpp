@@ -2,18 +2,26 @@
 
 #include <atomic>
 #include <cstdint>
-#include <list>
-#include <mutex>
+#include <memory>
+#include <memory_resource>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 
+#include <tarn/core/context.hpp>
 #include <tarn/io/buffer.hpp>
+#include <tarn/io/detail/cache_store.hpp>
 
 namespace tarn::inline v1 {
+namespace detail {
+struct Caching;
+}
 
-/// Verified, decompressed blocks within a byte budget; the least recently used go first. Any number
-/// of threads and readers may share one. A block that is in use outlives its eviction.
+/// Verified blocks, open index readers and decoded manifests, within one byte budget; the least
+/// recently used go first. Any number of threads, queries and tables may share one. What is in use
+/// outlives its eviction.
+///
+/// A table's files are known by their paths, since Paimon never rewrites one. So a path must mean
+/// the same file to all who share a cache, and a hit checks no one's right to read it.
 class BlockCache {
  public:
   struct Key {
@@ -22,74 +30,70 @@ class BlockCache {
     friend bool operator==(Key, Key) = default;
   };
 
-  /// What each block is charged beyond its bytes, so that tiny blocks cannot outgrow the budget.
+  /// What each entry is charged beyond its bytes, so that tiny ones cannot outgrow the budget.
   static constexpr std::uint64_t overhead_per_block = 192;
 
-  explicit BlockCache(std::uint64_t budget) : budget_(budget) {}
+  /// The bytes that tarn caches come from `memory`, never from a query's. It must be thread-safe,
+  /// and outlive the cache and the queries that used it.
+  explicit BlockCache(std::uint64_t budget,
+                      std::pmr::memory_resource* memory = std::pmr::new_delete_resource())
+      : store_(budget), memory_(memory) {}
 
   /// A number that no other file in this cache has.
   std::uint64_t new_file_id() { return next_file_id_.fetch_add(1, std::memory_order_relaxed); }
 
-  std::uint64_t budget() const { return budget_; }
-  std::uint64_t used() const {
-    const std::lock_guard lock(mutex_);
-    return used_;
-  }
+  std::uint64_t budget() const { return store_.budget(); }
+  std::uint64_t used() const { return store_.used(); }
+  std::pmr::memory_resource* memory() const { return memory_; }
 
-  std::optional<Buffer> find(Key key) {
-    const std::lock_guard lock(mutex_);
-    const auto found = index_.find(key);
-    if (found == index_.end()) return std::nullopt;
-    entries_.splice(entries_.begin(), entries_, found->second);
-    return found->second->block;
-  }
+  std::optional<Buffer> find(Key key) { return store_.find({{key.file}, key.offset}); }
 
   /// Unlike `find`, this does not count as a use.
-  bool contains(Key key) const {
-    const std::lock_guard lock(mutex_);
-    return index_.contains(key);
-  }
+  bool contains(Key key) const { return store_.contains({{key.file}, key.offset}); }
 
   /// `block` should own its bytes and no others. One larger than the budget is not kept.
   void insert(Key key, Buffer block) {
-    const std::uint64_t charge = charge_for(block);
-    if (charge > budget_) return;
-    // Declared before the lock, so that blocks are allocated and freed outside it.
-    std::list<Entry> added;
-    added.push_back({key, std::move(block)});
-    std::list<Entry> evicted;
-
-    const std::lock_guard lock(mutex_);
-    if (!index_.try_emplace(key, added.begin()).second) return;
-    entries_.splice(entries_.begin(), added);
-    for (used_ += charge; used_ > budget_;) {
-      used_ -= charge_for(entries_.back().block);
-      index_.erase(entries_.back().key);
-      evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
-    }
+    const std::uint64_t charge = block.bytes.size() + overhead_per_block;
+    store_.insert({{key.file}, key.offset}, std::move(block), charge);
   }
 
  private:
-  struct Entry {
-    Key key;
-    Buffer block;
-  };
-  struct Hash {
-    std::size_t operator()(Key key) const noexcept {
-      return key.file * 0x9e3779b97f4a7c15 + key.offset;
-    }
-  };
+  friend struct detail::Caching;
 
-  static std::uint64_t charge_for(const Buffer& block) {
-    return block.bytes.size() + overhead_per_block;
-  }
-
-  const std::uint64_t budget_;
+  detail::CacheStore store_;
+  std::pmr::memory_resource* memory_;
   std::atomic<std::uint64_t> next_file_id_{0};
-  mutable std::mutex mutex_;
-  std::uint64_t used_ = 0;
-  std::list<Entry> entries_;  // most recently used first
-  std::unordered_map<Key, std::list<Entry>::iterator, Hash> index_;
 };
 
+namespace detail {
+
+/// How tarn uses a cache: by named files, and counting for the query.
+struct Caching {
+  static std::optional<Buffer> find(BlockCache& cache, CacheKey key, const Context& context) {
+    std::optional<Buffer> found = cache.store_.find(key);
+    count(context, found ? &Counters::cache_hits : &Counters::cache_misses);
+    return found;
+  }
+
+  /// `block` is of the cache's memory.
+  static void keep(BlockCache& cache, CacheKey key, Buffer block) {
+    const std::uint64_t charge = block.bytes.size() + BlockCache::overhead_per_block;
+    cache.store_.insert(key, std::move(block), charge);
+  }
+
+  /// Null if there is no cache, or it lacks the object. The name that `file` was made from must
+  /// settle the type.
+  template <class T>
+  static std::shared_ptr<const T> find_object(CachedFile file, const Context& context) {
+    auto found = context.cache ? find(*context.cache, {file}, context) : std::nullopt;
+    return found ? std::static_pointer_cast<const T>(std::move(found->owner)) : nullptr;
+  }
+
+  static void keep_object(BlockCache& cache, CachedFile file, std::shared_ptr<const void> object,
+                          std::uint64_t size) {
+    cache.store_.insert({file}, {{}, std::move(object)}, size + BlockCache::overhead_per_block);
+  }
+};
+
+}  // namespace detail
 }  // namespace tarn::inline v1

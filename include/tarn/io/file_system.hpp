@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,7 +28,20 @@ class OutputFile {
 
 static_assert(Sink<OutputFile>);
 
-/// A host's storage. Paths use `/`. Many threads may call it at once.
+/// A file, and its size if a table's metadata gives that.
+struct FileRef {
+  std::string path;
+  std::optional<std::uint64_t> size{};
+};
+
+/// One request of a batch.
+struct FileRead {
+  const FileRef* file;
+  std::optional<Extent> extent{};  ///< Absent: the whole file, whose size may not be known.
+};
+
+/// A host's storage. Paths use `/`. Many threads may call it at once. One that only reads needs
+/// just `open` and, to open tables, `list`.
 class FileSystem {
  public:
   virtual ~FileSystem() = default;
@@ -34,13 +49,31 @@ class FileSystem {
   virtual Result<AnySource> open(const std::string& path) = 0;
   /// Creates the folders above `path` too.
   virtual Result<std::unique_ptr<OutputFile>> create(const std::string& path,
-                                                     IfExists if_exists) = 0;
+                                                     IfExists /*if_exists*/) {
+    return detail::unsupported("cannot create ", quote(path), ": the file system only reads");
+  }
   /// Removing a missing file succeeds.
-  virtual Status remove(const std::string& path) = 0;
+  virtual Status remove(const std::string& path) {
+    return detail::unsupported("cannot remove ", quote(path), ": the file system only reads");
+  }
   /// The bare names in a folder, in any order. A missing folder has none.
-  virtual Result<std::vector<std::string>> list(const std::string& path) = 0;
+  virtual Result<std::vector<std::string>> list(const std::string& path) {
+    return detail::unsupported("cannot list ", quote(path), ": the file system only opens files");
+  }
   /// Whether, of several racing commits to one path under `IfExists::fail`, exactly one succeeds.
   virtual bool has_atomic_create() const { return false; }
+
+  /// What tarn calls to open a file. Given its size, an object store need make no request, and may
+  /// leave it to the first read to find that the file is missing.
+  virtual Result<AnySource> open_file(const FileRef& file) { return open(file.path); }
+
+  /// Serves a batch of at most `ReadPolicy::in_flight` reads the host's own way, with one result
+  /// for each, in order. Returning nothing leaves it to tarn, which opens the files and reads them,
+  /// on the context's executor if it has one.
+  virtual std::optional<std::vector<Result<Buffer>>> read_files(std::span<const FileRead> /*reads*/,
+                                                                const Context& /*context*/) {
+    return std::nullopt;
+  }
 };
 
 }  // namespace tarn::inline v1

@@ -10,6 +10,7 @@
 #include <tarn/core/context.hpp>
 #include <tarn/core/result.hpp>
 #include <tarn/io/buffer.hpp>
+#include <tarn/io/detail/parallel_reads.hpp>
 
 namespace tarn::inline v1 {
 
@@ -58,9 +59,10 @@ Result<std::vector<Buffer>> fetch_many(const S& source, std::span<const Extent> 
     return source.read_many(extents, context);
   } else {
     std::vector<Buffer> buffers(extents.size());
-    for (std::size_t i = 0; i < extents.size(); ++i) {
-      TARN_TRY(buffers[i], source.read(extents[i], context));
-    }
+    TARN_CHECK(run_reads(buffers, context, [&](std::size_t i, const Context& own) -> Status {
+      TARN_TRY(buffers[i], source.read(extents[i], own));
+      return {};
+    }));
     return buffers;
   }
 }
@@ -73,17 +75,19 @@ template <Source S>
 Result<Buffer> read_extent(const S& source, Extent extent, const Context& context) {
   if (extent.size == 0 && extent.offset <= source.size()) return Buffer{};
   TARN_CHECK(detail::begin_read(extent, source.size(), context));
+  detail::count_requests(context, 1);
   TARN_TRY(Buffer buffer, source.read(extent, context));
   TARN_CHECK(detail::check_whole(buffer, extent));
   return buffer;
 }
 
-/// As `read_extent`, in one call to a `BatchSource`.
+/// As `read_extent`, in one call to a `BatchSource`, or else on the context's executor.
 template <Source S>
 Result<std::vector<Buffer>> read_extents(const S& source, std::span<const Extent> extents,
                                          const Context& context) {
   for (const Extent extent : extents)
     TARN_CHECK(detail::begin_read(extent, source.size(), context));
+  detail::count_requests(context, extents.size());
   TARN_TRY(auto buffers, detail::fetch_many(source, extents, context));
   if (buffers.size() != extents.size()) {
     return detail::make_error(ErrorCode::io,

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <tarn/core/detail/sha256.hpp>
+#include <tarn/core/detail/work_queue.hpp>
 #include <tarn/maintenance/build.hpp>
 #include <tarn/maintenance/detail/retry.hpp>
 #include <tarn/maintenance/parallel.hpp>

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <tarn/codec/codecs.hpp>
+#include <tarn/io/detail/fetch.hpp>
 #include <tarn/io/sink.hpp>
 #include <tarn/io/source.hpp>
 #include <tarn/meta/data_file.hpp>
@@ -44,9 +45,7 @@ inline constexpr std::uint32_t deletion_magic64 = 0xd1d33964;
 /// The size field and the checksum.
 inline constexpr std::uint64_t deletion_framing_size = 8;
 
-/// Vectors this close are fetched in one read, until that has the size of a window.
-inline constexpr std::uint64_t deletion_read_gap = std::uint64_t{256} << 10;
-inline constexpr std::uint64_t deletion_read_window = std::uint64_t{16} << 20;
+inline constexpr ReadShape deletion_read_shape{.gap = 256 << 10, .window = 16 << 20};
 
 constexpr std::uint64_t recorded_length(DeletionVectorKind kind, std::uint64_t size) {
   return kind == DeletionVectorKind::bitmap32 ? size : size + deletion_framing_size;
@@ -110,7 +109,7 @@ inline void write_dense_roaring64(ByteWriter& out, const RowSet& rows) {
 }  // namespace detail
 
 /// The deleted positions of each of `wanted`, which all lie in `file`, in any order; their paths
-/// are not used. Neighbours share a read, and a `BatchSource` gets all the reads in one call.
+/// are not used. Neighbours share a read, and a `BatchSource` gets a batch of reads in one call.
 /// Checksums, lengths and cardinalities are verified.
 template <Source S>
 Result<std::vector<RowSet>> read_deletion_vectors(const S& file,
@@ -121,29 +120,24 @@ Result<std::vector<RowSet>> read_deletion_vectors(const S& file,
   std::sort(order.begin(), order.end(),
             [&](std::size_t a, std::size_t b) { return wanted[a].offset < wanted[b].offset; });
 
-  std::vector<Extent> reads;
-  std::vector<std::size_t> read_of(wanted.size());
+  std::vector<Extent> extents;
   for (const std::size_t i : order) {
     const Extent listed{wanted[i].offset, wanted[i].length};
     TARN_CHECK(detail::check_deletion_size(listed.size, context.limits));
     TARN_CHECK(detail::check_inside(listed, file.size()));
     // Only the vector itself says whether its length counts the framing.
     const std::uint64_t end = std::min(listed.end() + detail::deletion_framing_size, file.size());
-    if (reads.empty() || listed.offset > reads.back().end() + detail::deletion_read_gap ||
-        end > std::max(reads.back().end(), reads.back().offset + detail::deletion_read_window)) {
-      reads.push_back({listed.offset, 0});
-    }
-    reads.back().size = std::max(reads.back().size, end - reads.back().offset);
-    read_of[i] = reads.size() - 1;
+    extents.push_back({listed.offset, end - listed.offset});
   }
 
-  TARN_TRY(const std::vector<Buffer> buffers, read_extents(file, reads, context));
   std::vector<RowSet> vectors(wanted.size());
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const Bytes from =
-        buffers[read_of[i]].bytes.subspan(wanted[i].offset - reads[read_of[i]].offset);
-    TARN_TRY(vectors[i], detail::decode_deletion_vector(from, wanted[i], context));
-  }
+  TARN_CHECK(detail::fetch(file, extents, detail::deletion_read_shape, context,
+                           [&](std::size_t k, const Buffer& stored) -> Status {
+                             TARN_TRY(vectors[order[k]],
+                                      detail::decode_deletion_vector(stored.bytes, wanted[order[k]],
+                                                                     context));
+                             return {};
+                           }));
   return vectors;
 }
 

@@ -4,10 +4,14 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
+
+#include <boost/container/small_vector.hpp>
 
 #include <tarn/io/block_cache.hpp>
 #include <tarn/io/cursor.hpp>
+#include <tarn/io/detail/fetch.hpp>
 #include <tarn/sst/detail/block_frame.hpp>
 
 namespace tarn::inline v1::detail {
@@ -44,9 +48,11 @@ inline Result<Buffer> verify_part(Bytes framed, std::uint64_t offset, Framing fr
 template <Source S>
 class BlockFile {
  public:
-  /// Reads the tail, which holds the footer and usually all that the footer points to.
+  /// Reads the tail, which holds the footer and usually all that the footer points to. Readers
+  /// that give the same `name` share their cached blocks; an empty one shares with none.
   static Result<BlockFile> open(S source, std::size_t footer_size, std::uint64_t window_size,
-                                std::shared_ptr<BlockCache> cache, const Context& context) {
+                                std::shared_ptr<BlockCache> cache, std::string_view name,
+                                const Context& context) {
     const std::uint64_t size = source.size();
     if (size < footer_size) {
       return corrupt("the file is truncated: it has ", size, " bytes, and its footer alone takes ",
@@ -55,6 +61,10 @@ class BlockFile {
     const auto tail_size =
         std::min(size, std::clamp<std::uint64_t>(window_size, footer_size, 64 << 10));
     BlockFile file(std::move(source), size - footer_size, window_size, std::move(cache));
+    if (file.cache_) {
+      file.id_ = name.empty() ? CachedFile{file.cache_->new_file_id()}
+                              : CachedFile::named(concat("blocks ", size, " ", name));
+    }
     TARN_TRY(file.tail_, read_extent(file.source_, {size - tail_size, tail_size}, context));
     count(context, &Counters::files_opened);
     return file;
@@ -64,6 +74,7 @@ class BlockFile {
   /// The bytes before the footer.
   std::uint64_t body_size() const { return body_size_; }
   bool in_tail(Extent part) const { return part.offset >= tail_start(); }
+  std::uint64_t tail_size() const { return tail_.bytes.size(); }
   const BlockCache* cache() const { return cache_.get(); }
 
   /// One part, for a reader to keep. It bypasses the cache.
@@ -81,20 +92,50 @@ class BlockFile {
   }
 
   /// Calls `visit(i, plain_bytes)`, which returns a `Status`, for each of `parts`. They ascend.
-  /// Neighbours that are not cached are read together, in windows that end where a part does.
+  /// Those that are neither cached nor in the tail are fetched together.
   Status for_each(std::span<const Extent> parts, Framing framing, const Context& context,
                   auto&& visit) const {
-    Cursor<S> cursor(source_, window_size_, context);
-    cursor.adopt(tail_start(), {tail_.bytes});
     std::uint64_t previous_end = 0;
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      TARN_TRY(const Extent framed, frame(parts[i], framing, context));
-
+    for (const Extent part : parts) {
+      TARN_TRY(const Extent framed, frame(part, framing, context));
       if (framed.offset < std::exchange(previous_end, framed.end())) {
         return overlapping_parts(framed.offset);
       }
-      TARN_TRY(const Buffer plain, fetch(cursor, parts.subspan(i), framing, context));
-      TARN_CHECK(visit(i, plain.bytes));
+    }
+    // Parts that come after a missing one wait for it, and are held so that none can be evicted.
+    boost::container::small_vector<Extent, 4> missing;
+    boost::container::small_vector<std::pair<std::size_t, Buffer>, 2> waiting;
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      auto cached = cache_ ? Caching::find(*cache_, {id_, parts[i].offset}, context) : std::nullopt;
+      if (cached && next == i) {
+        TARN_CHECK(visit(next++, cached->bytes));
+      } else if (cached) {
+        waiting.emplace_back(i, *std::move(cached));
+      } else if (!in_tail(parts[i])) {
+        missing.push_back({parts[i].offset, parts[i].size + trailer_size(framing)});
+      }
+    }
+    if (next == parts.size()) return {};
+
+    auto held = waiting.begin();
+    const auto visit_held = [&]() -> Status {
+      for (; held != waiting.end() && held->first == next; ++held) {
+        TARN_CHECK(visit(next++, std::exchange(held->second, {}).bytes));
+      }
+      return {};
+    };
+    const auto visit_stored = [&](Bytes framed) -> Status {
+      TARN_TRY(const Buffer plain, verify_and_keep(framed, parts[next].offset, framing, context));
+      TARN_CHECK(visit(next++, plain.bytes));
+      return visit_held();
+    };
+    TARN_CHECK(
+        fetch(source_, {missing.data(), missing.size()}, {widest_gap, window_size_}, context,
+              [&](std::size_t, const Buffer& framed) { return visit_stored(framed.bytes); }));
+    while (next < parts.size()) {
+      TARN_CHECK(visit_stored(tail_.bytes.subspan(parts[next].offset - tail_start(),
+                                                  parts[next].size + trailer_size(framing))));
     }
     return {};
   }
@@ -111,8 +152,7 @@ class BlockFile {
       : source_(std::move(source)),
         body_size_(body_size),
         window_size_(window_size),
-        cache_(std::move(cache)),
-        id_(cache_ ? cache_->new_file_id() : 0) {}
+        cache_(std::move(cache)) {}
 
   std::uint64_t tail_start() const { return source_.size() - tail_.bytes.size(); }
 
@@ -129,45 +169,28 @@ class BlockFile {
     return framed;
   }
 
-  /// The first of `parts`, valid until the cursor's next read.
-  Result<Buffer> fetch(Cursor<S>& cursor, std::span<const Extent> parts, Framing framing,
-                       const Context& context) const {
-    const Extent part = parts[0];
-    if (cache_) {
-      auto cached = cache_->find({id_, part.offset});
-      count(context, cached ? &Counters::cache_hits : &Counters::cache_misses);
-      if (cached) return *std::move(cached);
+  /// Valid while `framed` is. What the cache keeps is of its own memory, not the query's.
+  Result<Buffer> verify_and_keep(Bytes framed, std::uint64_t offset, Framing framing,
+                                 const Context& context) const {
+    if (!cache_ || framed.size() >= cache_->budget()) {
+      return verify_part(framed, offset, framing, context);
     }
-    const Extent framed{part.offset, part.size + trailer_size(framing)};
-    cursor.seek(part.offset);
-    TARN_TRY(const Bytes stored,
-             cursor.read(framed.size, cursor.holds(framed) ? 0 : window_end(parts, framing)));
-    TARN_TRY(Buffer plain, verify_part(stored, part.offset, framing, context));
-    if (cache_ && plain.bytes.size() < cache_->budget()) {
-      cache_->insert({id_, part.offset},
-                     plain.owner ? plain : copy_buffer(plain.bytes, context.memory));
-    }
+    Context lasting = context;
+    lasting.memory = cache_->memory();
+    TARN_TRY(Buffer plain, verify_part(framed, offset, framing, lasting));
+    Caching::keep(*cache_, {id_, offset},
+                  plain.owner ? plain : copy_buffer(plain.bytes, lasting.memory));
     return plain;
   }
 
-  std::uint64_t window_end(std::span<const Extent> parts, Framing framing) const {
-    constexpr std::uint64_t cheaper_than_a_read = 4096;  // a gap this small is read over
-    const Extent window{parts[0].offset, window_size_};
-    std::uint64_t end = parts[0].end() + trailer_size(framing);
-    for (const Extent part : parts.subspan(1)) {
-      const Extent framed{part.offset, part.size + trailer_size(framing)};
-      if (part.offset - end > cheaper_than_a_read || !framed.lies_within(window)) break;
-      if (cache_ && cache_->contains({id_, part.offset})) break;
-      end = framed.end();
-    }
-    return end;
-  }
+  /// On a local disk, reading over a gap this small is cheaper than another read.
+  static constexpr std::uint64_t widest_gap = 4096;
 
   S source_;
   std::uint64_t body_size_;
   std::uint64_t window_size_;
   std::shared_ptr<BlockCache> cache_;
-  std::uint64_t id_;
+  CachedFile id_;
   Buffer tail_;
 };
 
