@@ -24,7 +24,7 @@ final class TableGoldens {
   private final Path warehouse;
   private final Path output;
 
-  private TableGoldens(Path warehouse, Path output) {
+  TableGoldens(Path warehouse, Path output) {
     this.warehouse = warehouse;
     this.output = output;
   }
@@ -100,7 +100,7 @@ final class TableGoldens {
   }
 
   /** Copies the table, and describes it as Paimon's own scan finds it. */
-  private void save(String name, FileStoreTable table, boolean withData, Map<String, Object> more)
+  void save(String name, FileStoreTable table, boolean withData, Map<String, Object> more)
       throws Exception {
     Path folder = OrdersTable.folderOf(table);
     Path copy = output.resolve(name);
