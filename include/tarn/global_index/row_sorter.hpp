@@ -11,7 +11,7 @@
 #include <tarn/codec/codecs.hpp>
 #include <tarn/global_index/detail/sort/buffer.hpp>
 #include <tarn/io/cursor.hpp>
-#include <tarn/io/detail/posix.hpp>
+#include <tarn/io/detail/random.hpp>
 #include <tarn/io/file_system.hpp>
 
 namespace tarn::inline v1 {

@@ -6,6 +6,7 @@
 
 #include <tarn/core/detail/byte_writer.hpp>
 #include <tarn/io/detail/posix.hpp>
+#include <tarn/io/detail/random.hpp>
 #include <tarn/io/file_system.hpp>
 
 namespace tarn::inline v1 {

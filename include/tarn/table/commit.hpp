@@ -10,9 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <sys/random.h>
-
-#include <tarn/io/detail/posix.hpp>
+#include <tarn/io/detail/random.hpp>
 #include <tarn/table/detail/row_ranges.hpp>
 #include <tarn/table/table.hpp>
 
@@ -53,21 +51,6 @@ struct CommitOutcome {
 };
 
 namespace detail {
-
-inline Result<std::array<std::byte, 16>> random_bytes() {
-  std::array<std::byte, 16> bytes{};
-  if (::getentropy(bytes.data(), bytes.size()) != 0) return os_error("get", "random bytes");
-  return bytes;
-}
-
-inline Result<std::string> random_uuid() {
-  TARN_TRY(auto bytes, random_bytes());
-  bytes[6] = (bytes[6] & std::byte{0x0f}) | std::byte{0x40};  // version 4
-  bytes[8] = (bytes[8] & std::byte{0x3f}) | std::byte{0x80};
-  std::string text = to_hex(bytes);
-  for (const std::size_t dash : {20U, 16U, 12U, 8U}) text.insert(dash, 1, '-');
-  return text;
-}
 
 inline Status write_whole_file(FileSystem& files, const std::string& path, Bytes bytes,
                                IfExists if_exists) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <string>
@@ -9,7 +8,6 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,13 +31,6 @@ inline std::string parent_folder(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   if (slash == std::string_view::npos) return ".";
   return std::string(path.substr(0, slash == 0 ? 1 : slash));
-}
-
-/// A name for a temporary file in `folder`, hidden and unique.
-inline Result<std::string> temporary_path(std::string_view folder) {
-  std::array<std::byte, 12> random{};
-  if (::getentropy(random.data(), random.size()) != 0) return os_error("name a file in", folder);
-  return concat(folder, "/.tarn-", to_hex(random), ".tmp");
 }
 
 /// The system would take a path with a NUL in it for a shorter one.
