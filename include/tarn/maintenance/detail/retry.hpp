@@ -9,6 +9,7 @@
 
 #include <tarn/core/context.hpp>
 #include <tarn/core/options.hpp>
+#include <tarn/io/detail/random.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -39,6 +40,9 @@ inline Result<std::chrono::milliseconds> duration_option(const Options& options,
 /// Paimon's `commit.*` options: how often and how long to try again after losing a race.
 class RetryBudget {
  public:
+  /// Whole milliseconds would leave a short wait few lengths to differ by.
+  using Span = std::chrono::duration<double, std::milli>;
+
   static Result<RetryBudget> of(const Options& options) {
     using std::chrono::milliseconds;
     RetryBudget budget;
@@ -53,16 +57,23 @@ class RetryBudget {
   /// Takes one retry, if there is one.
   bool spend() { return retries_left_-- > 0 && since(start_) <= timeout_; }
 
-  /// Sleeps, each time for twice as long, plus up to a fifth so that racers drift apart.
+  /// Each is twice as long as the last, plus up to a fifth at random so that racers drift apart.
+  Result<Span> next_wait() {
+    TARN_TRY(const auto random, random_bytes());
+    const double share = load_le<std::uint32_t>(random.data()) * 0x1p-32;
+    const auto base = std::min(wait_, max_wait_);
+    wait_ = 2 * base;
+    return Span(base) * (1 + share / 5);
+  }
+
+  /// Sleeps for `next_wait`, unless the host cancels.
   Status wait(const Context& context) {
-    wait_ = std::min(wait_, max_wait_);
     const auto begin = Clock::now();
-    const auto length = wait_ + wait_ / 100 * (begin.time_since_epoch().count() % 21);
-    for (auto left = length; left.count() > 0; left = length - since(begin)) {
+    TARN_TRY(const Span length, next_wait());
+    for (Span left = length; left.count() > 0; left = length - (Clock::now() - begin)) {
       TARN_CHECK(check_cancelled(context));
-      std::this_thread::sleep_for(std::min(left, std::chrono::milliseconds(20)));
+      std::this_thread::sleep_for(std::min(left, Span(20)));
     }
-    wait_ *= 2;
     return {};
   }
 
