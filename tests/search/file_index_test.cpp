@@ -1,6 +1,6 @@
 #include <tarn/file_index/container_reader.hpp>
 #include <tarn/file_index/data_file_index_writer.hpp>
-#include <tarn/global_index/vector/file_index.hpp>
+#include <tarn/search/vector_file_index.hpp>
 
 #include "support/arrow.hpp"
 #include "support/faults.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <utility>
 
 #include <tarn/core/bytes.hpp>
@@ -48,6 +49,29 @@ class AnySink {
   void* sink_;
   Status (*write_)(void*, Bytes);
   Status (*flush_)(void*);
+};
+
+/// Makes a `Sink` of a borrowed stream whose `write` says how many bytes it took. Taking fewer than
+/// it was given is an error.
+template <class Stream>
+  requires requires(Stream& stream, Bytes bytes) {
+    { stream.write(bytes) } -> std::same_as<Result<std::size_t>>;
+    { stream.flush() } -> std::same_as<Status>;
+  }
+class StreamSink {
+ public:
+  explicit StreamSink(Stream& stream) : stream_(&stream) {}
+
+  Status write(Bytes bytes) {
+    TARN_TRY(const std::size_t taken, stream_->write(bytes));
+    if (taken == bytes.size()) return {};
+    return detail::make_error(ErrorCode::io,
+                              {"a short write: ", taken, " of ", bytes.size(), " bytes"});
+  }
+  Status flush() { return stream_->flush(); }
+
+ private:
+  Stream* stream_;
 };
 
 static_assert(Sink<MemorySink> && Sink<AnySink>);

@@ -32,7 +32,7 @@ class KeyDictionary {
   const KeyLayout& layout() const { return layout_; }
 
   Status add(std::span<const std::optional<Datum>> values) {
-    TARN_CHECK(check_row_count(codes_.size() + values.size()));
+    TARN_CHECK(check_rows_fit_format(codes_.size() + values.size()));
     for (const auto& value : values) {
       std::int64_t number = 0;
       if (value && !layout_.to_key(*value, number)) return layout_.refuse(*value);

@@ -191,7 +191,7 @@ inline Status check_payload_size(std::uint64_t size) {
       {"the index type's format stops at 2 GiB, and the payload has ", size, " bytes"});
 }
 
-inline Status check_row_count(std::uint64_t rows) {
+inline Status check_rows_fit_format(std::uint64_t rows) {
   if (rows <= INT32_MAX) return {};
   return make_error(ErrorCode::limit, {"the index type's format stops at ", INT32_MAX, " rows"});
 }

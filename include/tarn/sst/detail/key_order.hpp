@@ -12,13 +12,14 @@
 
 // How global indexes store keys. Numbers are little-endian, so they compare as values, not bytes.
 //
-//   BOOLEAN, TINYINT; SMALLINT; INT, DATE, TIME; BIGINT   1; 2; 4; 8 bytes
-//   FLOAT; DOUBLE                                         4; 8 bytes, with one NaN
-//   DECIMAL                                               i64 unscaled; above 18 digits, a
-//   BigInteger TIMESTAMP                                             i64 milliseconds; above
-//   precision 3, then
-//                                                         a varint of nanoseconds
-//   CHAR, VARCHAR                                         UTF-8
+//   BOOLEAN, TINYINT   1 byte
+//   SMALLINT           2 bytes
+//   INT, DATE, TIME    4 bytes
+//   BIGINT             8 bytes
+//   FLOAT, DOUBLE      4 and 8 bytes, with one NaN
+//   DECIMAL            i64 unscaled; above 18 digits, a BigInteger
+//   TIMESTAMP          i64 milliseconds; above precision 3, then a varint of nanoseconds
+//   CHAR, VARCHAR      UTF-8
 
 namespace tarn::inline v1::detail {
 

@@ -14,7 +14,7 @@
 
 namespace tarn::inline v1::detail::file_index {
 
-/// Writes the layout in `bitmap_reader.hpp`. Unlike Java it keeps the bitmaps in key order, so that
+/// Writes the layout in `reader.hpp`. Unlike Java it keeps the bitmaps in key order, so that
 /// a range of keys is one read.
 class BitmapWriter final : public PayloadWriter {
  public:

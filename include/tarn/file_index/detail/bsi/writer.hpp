@@ -20,7 +20,7 @@ class BsiWriter final : public PayloadWriter {
         memory_(context.memory) {}
 
   Status add(std::span<const std::optional<Datum>> values) override {
-    TARN_CHECK(check_row_count(row_count_ + values.size()));
+    TARN_CHECK(check_rows_fit_format(row_count_ + values.size()));
     for (const auto& value : values) {
       const std::uint32_t row = row_count_++;
       if (!value) continue;

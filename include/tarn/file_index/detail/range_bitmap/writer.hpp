@@ -13,7 +13,7 @@
 
 namespace tarn::inline v1::detail::file_index {
 
-/// Writes the layout in `range_bitmap_reader.hpp`, byte for byte as Java does.
+/// Writes the layout in `reader.hpp`, byte for byte as Java does.
 class RangeBitmapWriter final : public PayloadWriter {
  public:
   static Result<std::unique_ptr<PayloadWriter>> create(const DataType& type, const Options& options,
