@@ -17,6 +17,12 @@ target_include_directories(tarn INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(tarn INTERFACE cxx_std_20)
 target_link_libraries(tarn INTERFACE Boost::headers roaring::roaring xsimd xxHash::headers)
 
+# Generates a source file that includes tarn/compiled/<name>.ipp, and sets `out` to its path.
+function(tarn_compiled_source name out)
+  set(${out} ${CMAKE_CURRENT_BINARY_DIR}/tarn_${name}.cpp PARENT_SCOPE)
+  file(CONFIGURE OUTPUT tarn_${name}.cpp CONTENT "#include <tarn/compiled/${name}.ipp>\n")
+endfunction()
+
 include(cmake/programs.cmake)
 add_subdirectory(cmake/dispatch)
 include(cmake/c_library.cmake)

@@ -15,7 +15,8 @@ endif()
 set(tarn_c_dependencies roaring::roaring tarn_zstd tarn_lz4 tarn_libdeflate tarn_snappy ${CMAKE_DL_LIBS})
 set(tarn_c_folder ${CMAKE_CURRENT_LIST_DIR}/c_library)
 
-add_library(tarn_c_objects OBJECT ${tarn_c_folder}/tarn_c.cpp)
+tarn_compiled_source(c_library tarn_c_source)
+add_library(tarn_c_objects OBJECT ${tarn_c_source})
 target_link_libraries(tarn_c_objects PRIVATE
   tarn::tarn nlohmann_json::nlohmann_json ${tarn_c_dependencies} $<TARGET_NAME_IF_EXISTS:tarn_program>)
 set_target_properties(tarn_c_objects PROPERTIES

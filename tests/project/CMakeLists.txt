@@ -3,6 +3,12 @@ foreach(check layers docs)
                                          -P ${CMAKE_CURRENT_SOURCE_DIR}/${check}.cmake)
 endforeach()
 
+math(EXPR number "${tarn_VERSION_MAJOR} * 10000 + ${tarn_VERSION_MINOR} * 100 + ${tarn_VERSION_PATCH}")
+add_library(version_check OBJECT version.cpp)
+target_link_libraries(version_check PRIVATE tarn_program)
+target_compile_definitions(version_check PRIVATE
+  BUILD_VERSION="${tarn_VERSION}" BUILD_VERSION_NUMBER=${number})
+
 # Fetched packages exist only inside this build, where another project cannot find them.
 if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize" AND NOT tarn_fetches_sources)
   foreach(way IN ITEMS package subdirectory fetch)

@@ -54,7 +54,7 @@ aarch64() {
   echo "The kernels on aarch64"
   prefix arm --platform linux-aarch64 libboost-headers xsimd 'croaring>=4' gtest nlohmann_json
   aarch64-linux-gnu-g++ -std=c++20 -O2 -Iinclude -Itests -isystem "$work/arm/include" \
-    -Werror -Wall -Wextra tests/rows/{kernels,row_set}_test.cpp cmake/dispatch/dispatch.cpp \
+    -Werror -Wall -Wextra tests/rows/{kernels,row_set}_test.cpp -xc++ include/tarn/compiled/dispatch.ipp \
     -o "$work/kernels" -L"$work/arm/lib" -Wl,-rpath,"$work/arm/lib" -lroaring -lgtest_main -lgtest
   qemu-aarch64 -L /usr/aarch64-linux-gnu "$work/kernels" --gtest_brief=1
 }

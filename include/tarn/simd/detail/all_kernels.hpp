@@ -15,6 +15,7 @@ inline constexpr Kernels all_kernels{.name = Arch::name(),
                                      .masks = &mask_kernels_for<Arch>,
                                      .distances = &distance_kernels_for<Arch>};
 
+/// Defined in `compiled/avx2.ipp`.
 const Kernels& avx2_kernels();
 
 }  // namespace tarn::inline v1::detail

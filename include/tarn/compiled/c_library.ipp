@@ -1,3 +1,5 @@
+// The C libraries: the C interface with every codec, and with run-time dispatch.
+
 #include <tarn/c/implementation.hpp>
 #include <tarn/codec/all.hpp>
 #include <tarn/simd/dispatch.hpp>

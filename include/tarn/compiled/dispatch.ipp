@@ -1,6 +1,7 @@
-#include <tarn/simd/dispatch.hpp>
+// Defines `tarn::dispatched_kernels`. Compile it once, with the flags of the oldest processor.
 
-#include "all_kernels.hpp"
+#include <tarn/simd/detail/all_kernels.hpp>
+#include <tarn/simd/dispatch.hpp>
 
 const tarn::Kernels& tarn::dispatched_kernels() {
 #if defined(__x86_64__)
