@@ -1,15 +1,17 @@
 #pragma once
 
-#include <cassert>
 #include <concepts>
+#include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <tarn/core/error.hpp>
 
-/// For a caller's mistake only. No input may reach an assertion.
-#define TARN_ASSERT(condition) assert(condition)
+/// For a caller's mistake only. No input may reach an assertion. It ignores `NDEBUG`, so that an
+/// inline function has the same body in every unit of a program.
+#define TARN_ASSERT(condition) ((condition) ? void() : ::tarn::detail::fail_assertion(#condition))
 
 #define TARN_DETAIL_JOIN2(a, b) a##b
 #define TARN_DETAIL_JOIN(a, b) TARN_DETAIL_JOIN2(a, b)
@@ -34,6 +36,14 @@
 #define TARN_CHECK(...) TARN_DETAIL_CHECK(TARN_DETAIL_JOIN(tarn_status_, __LINE__), __VA_ARGS__)
 
 namespace tarn::inline v1 {
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_assertion(const char* condition) {
+  std::fprintf(stderr, "tarn was called wrongly: `%s` does not hold\n", condition);
+  std::abort();
+}
+
+}  // namespace detail
 
 /// A value or an error. Taking the one that is absent is the caller's mistake.
 template <class T>

@@ -155,9 +155,10 @@ inline constexpr DistanceKernels distance_kernels_for{FloatKernels<Arch>::templa
                                                       FloatKernels<Arch>::template distances<false>,
                                                       FloatKernels<Arch>::nearest};
 
-inline const DistanceKernels& distance_kernels_of(const Context& context) {
+template <class Arch = xsimd::default_arch>
+const DistanceKernels& distance_kernels_of(const Context& context) {
   if (context.kernels && context.kernels->distances) return *context.kernels->distances;
-  return distance_kernels_for<xsimd::default_arch>;
+  return distance_kernels_for<Arch>;
 }
 
 }  // namespace tarn::inline v1::detail

@@ -148,9 +148,10 @@ inline constexpr MaskKernels mask_kernels_for{
     MaskKernelsOn<Arch>::copy_bits, MaskKernelsOn<Arch>::invert, MaskKernelsOn<Arch>::to_bytes,
     MaskKernelsOn<Arch>::to_indexes};
 
-inline const MaskKernels& mask_kernels_of(const Context& context) {
+template <class Arch = xsimd::default_arch>
+const MaskKernels& mask_kernels_of(const Context& context) {
   if (context.kernels && context.kernels->masks) return *context.kernels->masks;
-  return mask_kernels_for<xsimd::default_arch>;
+  return mask_kernels_for<Arch>;
 }
 
 }  // namespace tarn::inline v1::detail

@@ -27,9 +27,11 @@ inline constexpr RowKernels row_kernels_for{
     BitKernels<Arch>::list_bits,        EntryKernels<Arch>::decode_single_ids,
     EntryKernels<Arch>::set_single_ids, VarintKernels<Arch>::decode_run};
 
-inline const RowKernels& row_kernels_of(const Context& context) {
+/// This and its siblings are templates so that each instruction set gets a symbol of its own.
+template <class Arch = xsimd::default_arch>
+const RowKernels& row_kernels_of(const Context& context) {
   if (context.kernels && context.kernels->rows) return *context.kernels->rows;
-  return row_kernels_for<xsimd::default_arch>;
+  return row_kernels_for<Arch>;
 }
 
 }  // namespace tarn::inline v1::detail

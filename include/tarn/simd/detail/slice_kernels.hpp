@@ -161,9 +161,10 @@ template <class Arch>
 inline constexpr SliceKernels slice_kernels_for{BitSliceKernels<Arch>::select_range,
                                                 BitSliceKernels<Arch>::transpose};
 
-inline const SliceKernels& slice_kernels_of(const Context& context) {
+template <class Arch = xsimd::default_arch>
+const SliceKernels& slice_kernels_of(const Context& context) {
   if (context.kernels && context.kernels->slices) return *context.kernels->slices;
-  return slice_kernels_for<xsimd::default_arch>;
+  return slice_kernels_for<Arch>;
 }
 
 }  // namespace tarn::inline v1::detail
