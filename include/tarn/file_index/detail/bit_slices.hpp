@@ -84,9 +84,10 @@ class SliceSelector {
 
   RowSet select(const Slice& present) && {
     constexpr std::size_t reserved = 256;  // beyond that, let the result show that it is large
-    out_.reserve(std::min(present.containers().size(), reserved));
+    const std::size_t containers = std::min(present.containers().size(), reserved);
+    out_.reserve(containers, containers * container_bytes);
     for (const Container& container : present.containers()) select_in(container);
-    return out_.to_rows();
+    return to_rows(out_);
   }
 
  private:

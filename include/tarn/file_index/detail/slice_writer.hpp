@@ -39,7 +39,7 @@ class SliceWriter {
     if (word_ != UINT32_MAX) move_to(UINT32_MAX);
     PortableBuilder bitmap =
         i < bitmaps_.size() ? std::move(bitmaps_[i]) : PortableBuilder(context_);
-    return bitmap.flush(out);
+    return bitmap.write(out);
   }
 
   void move_to(std::uint32_t next) {

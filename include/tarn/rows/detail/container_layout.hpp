@@ -7,8 +7,7 @@
 #include <span>
 #include <utility>
 
-#include <tarn/rows/detail/bitmap.hpp>
-#include <tarn/rows/detail/portable_writer.hpp>
+#include <tarn/rows/detail/portable_builder.hpp>
 
 // CRoaring inserts an id by searching for its container and then its place, which costs about
 // 100 ns when ids are shuffled. These lay out whole containers themselves, as portable
@@ -84,40 +83,6 @@ class DenseBits {
   std::size_t containers_ = 0;
 };
 
-/// A portable bitmap of arrays and bitsets, put together one container at a time.
-class ContainerList {
- public:
-  /// Both counts are upper bounds.
-  ContainerList(std::size_t containers, std::size_t ids, std::pmr::memory_resource* memory)
-      : start_(portable_header_size(containers, false)),
-        end_(start_),
-        bytes_(start_ + 2 * ids, memory),
-        headers_(memory) {
-    headers_.reserve(containers);
-  }
-
-  /// Where the next container's payload goes, before `add` is called for it.
-  std::byte* next() { return bytes_.data() + end_; }
-
-  void add(std::size_t key, std::uint32_t cardinality) {
-    const std::uint32_t size = 2 * std::min(cardinality, max_array_cardinality);
-    headers_.push_back({static_cast<std::uint16_t>(key), false, cardinality, size});
-    end_ += size;
-  }
-
-  Bitmap to_bitmap() {
-    std::byte* const header = bytes_.data() + start_ - portable_header_size(headers_.size(), false);
-    store_portable_header(header, headers_);
-    return load_bitmap({header, next()});
-  }
-
- private:
-  std::size_t start_;
-  std::size_t end_;
-  PodVector<std::byte> bytes_;
-  PodVector<ContainerHeader> headers_;
-};
-
 /// One stable pass of a radix sort. Afterwards, `ends[d]` is where the ids with digit `d` end.
 template <class Out>
 void scatter_ids(std::span<const std::uint32_t> ids, Out* out, std::span<std::uint32_t> ends,
@@ -135,16 +100,17 @@ inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, s
   std::pmr::memory_resource* const memory = ids.memory();
   const std::uint32_t first_key = min >> 16;
   const std::size_t keys = (max >> 16) - first_key + 1;
-  ContainerList containers(std::min(keys, ids.size()), ids.size(), memory);
+  PortableBuilder containers(kernels, memory);
+  containers.reserve(std::min(keys, ids.size()), 2 * ids.size());
   PodVector<std::uint16_t> lows(ids.size(), memory);
   // `count` lows, which ascend if they are `sorted`.
   const auto add = [&](std::size_t key, std::uint16_t* from, std::size_t count, bool sorted) {
-    if (!sorted || count > max_array_cardinality) {
-      return containers.add(key, kernels.pack_container(from, count, containers.next()));
-    }
-    const auto cardinality = static_cast<std::uint32_t>(std::unique(from, from + count) - from);
-    std::memcpy(containers.next(), from, 2 * cardinality);
-    containers.add(key, cardinality);
+    const auto high = static_cast<std::uint16_t>(key);
+    if (!sorted || count > max_array_cardinality)
+      return containers.add_unsorted(high, {from, count});
+    const std::span values(from, std::unique(from, from + count));
+    containers.add({high, ContainerKind::array, static_cast<std::uint32_t>(values.size()),
+                    std::as_bytes(values)});
   };
 
   const bool ascending = std::is_sorted(ids.begin(), ids.end());

@@ -9,8 +9,8 @@
 
 #include <tarn/file_index/detail/key_dictionary.hpp>
 #include <tarn/file_index/detail/payload_parts.hpp>
-#include <tarn/file_index/detail/stored_bitmaps.hpp>
 #include <tarn/file_index/index_type.hpp>
+#include <tarn/rows/detail/sorted_ids.hpp>
 
 namespace tarn::inline v1::detail::file_index {
 
@@ -37,7 +37,7 @@ class BitmapWriter final : public PayloadWriter {
     const Groups groups(codes, keys.size(), context_.memory);
     ByteWriter head(context_.memory);
     ByteWriter blocks(context_.memory);
-    Body body{ByteWriter(context_.memory), PortableBuilder(context_)};
+    Body body{ByteWriter(context_.memory), SortedIdsWriter(context_.memory)};
 
     head.u8(static_cast<std::uint8_t>(version_));
     write_sizes(head, {codes.size(), keys.size()});
@@ -91,15 +91,16 @@ class BitmapWriter final : public PayloadWriter {
 
   struct Body {
     ByteWriter bytes;
-    PortableBuilder builder;
+    SortedIdsWriter bitmaps;
   };
 
   void write_posting(ByteWriter& out, std::span<const std::uint32_t> rows, std::size_t length,
                      Body& body) const {
     write_sizes(out, {rows.size() == 1 ? ~rows[0] : body.bytes.size()});
     if (rows.size() > 1) {
-      body.builder.add_rows(rows);
-      length = body.builder.flush(body.bytes);
+      const std::size_t start = body.bytes.size();
+      body.bitmaps.write32(body.bytes, rows);
+      length = body.bytes.size() - start;
     }
     if (version_ == 2) write_sizes(out, {length});
   }
