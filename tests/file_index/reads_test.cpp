@@ -44,7 +44,7 @@ TEST_F(Reads, ASmallContainerIsOneRead) {
 
 TEST_F(Reads, ABloomFilterIsProbedInPlaceUntilReadingItIsCheaper) {
   const Index index = open("bloom-filter");
-  EXPECT_EQ(cost_of(index, "c > 5").reads, 1U);  // the header
+  EXPECT_EQ(cost_of(index, "c > 5").reads, 0U);  // the header came with the directory
   EXPECT_LE(cost_of(index, "c = 5").bytes, 3U);
   std::uint64_t bytes = 0;
   for (int key = 20'000; key < 20'020; ++key) {
@@ -58,7 +58,7 @@ TEST_F(Reads, ABloomFilterIsProbedInPlaceUntilReadingItIsCheaper) {
 TEST_F(Reads, ABitmapIndexReadsABlockAndTheBitmapsThatItNeeds) {
   const Index index = open("bitmap");
   const Cost point = cost_of(index, "c = 9000");
-  EXPECT_EQ(point.reads, 3U);  // the header, a block and a bitmap
+  EXPECT_EQ(point.reads, 2U);  // a block and a bitmap
   EXPECT_LT(point.bytes, 21'000U);
   EXPECT_EQ(cost_of(index, "c BETWEEN 9001 AND 9100").reads, 1U);
   EXPECT_EQ(cost_of(index, "c <> 9000").reads, 1U);
@@ -67,7 +67,7 @@ TEST_F(Reads, ABitmapIndexReadsABlockAndTheBitmapsThatItNeeds) {
 
 TEST_F(Reads, ARangeBitmapReadsOnlyTheSlicesThatMatter) {
   const Index index = open("range-bitmap");
-  EXPECT_EQ(cost_of(index, "c > 20000").reads, 1U);  // the header has the greatest key
+  EXPECT_EQ(cost_of(index, "c > 20000").reads, 0U);  // the header has the greatest key
   EXPECT_LT(cost_of(index, "c IS NULL").bytes, 500U);
   const Cost point = cost_of(index, "c = 9000");
   EXPECT_EQ(point.reads, 2U);  // a chunk, and the slices together
@@ -84,11 +84,11 @@ TEST_F(Reads, ARangeBitmapReadsOnlyTheSlicesThatMatter) {
 
 TEST_F(Reads, ABsiReadsOnlyTheHalvesThatMatter) {
   const Index index = open("bsi", -8192);
-  EXPECT_EQ(cost_of(index, "c > 9000").reads, 1U);
+  EXPECT_EQ(cost_of(index, "c > 9000").reads, 0U);
   const Cost positive = cost_of(index, "c > 100");
   EXPECT_EQ(positive.reads, 1U);
   EXPECT_LT(positive.bytes, size * 55 / 100);
-  EXPECT_EQ(cost_of(index, "c < 100").reads, 2U);
+  EXPECT_EQ(cost_of(index, "c < 100").reads, 1U);
   EXPECT_EQ(cost_of(index, "c <> 7").reads, 0U);
 }
 

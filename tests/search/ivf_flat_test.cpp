@@ -99,6 +99,24 @@ TEST(IvfFlat, FindsClustersAndReadsOnlyTheListsThatItProbes) {
   }
 }
 
+TEST(IvfFlat, ASearchMayBringItsOwnContext) {
+  Random random(12);
+  const Vectors vectors = clustered_vectors(random);
+  const ByteVector bytes =
+      ivf_flat_of(vectors, {.dimension = 16, .metric = VectorMetric::l2, .nlist = 16});
+  Counters opening;
+  const auto reader = open_ivf_flat(bytes, {.counters = &opening});
+  const VectorQuery query{vectors.at(0), 3, /*nprobe=*/1};
+  const std::atomic<bool> cancelled = true;
+  EXPECT_TRUE(
+      fails(reader.search(query, {.cancelled = &cancelled}), ErrorCode::cancelled, "cancelled"));
+  Counters own;
+  EXPECT_TRUE(same_hits(ok(reader.search(query, {.counters = &own})),
+                        brute_force(vectors, query, VectorMetric::l2)));
+  EXPECT_EQ(own.reads, 1);
+  EXPECT_EQ(opening.reads, 2);
+}
+
 TEST(IvfFlat, ProbesOnUntilAFilterIsSatisfied) {
   Random random(13);
   const Vectors vectors = clustered_vectors(random);

@@ -124,9 +124,9 @@ Result<ContainerDirectory> read_directory(ByteReader& in, Extent payloads, const
 }
 
 /// Reads `extent`, unless it lies in `known`, which was read at `known_offset`.
-inline Result<Buffer> read_directory_bytes(const AnySource& source, Extent extent,
-                                           const Buffer& known, std::uint64_t known_offset,
-                                           const Context& context) {
+template <Source S>
+Result<Buffer> read_directory_bytes(const S& source, Extent extent, const Buffer& known,
+                                    std::uint64_t known_offset, const Context& context) {
   if (const std::uint64_t limit = context.limits.max_metadata_bytes; extent.size > limit) {
     return over_limit("the size of the container's directory", extent.size, "max_metadata_bytes",
                       limit);
@@ -137,8 +137,9 @@ inline Result<Buffer> read_directory_bytes(const AnySource& source, Extent exten
   return known.slice(extent.offset - known_offset, extent.size);
 }
 
-inline Result<ContainerDirectory> read_v1(const AnySource& source, const Buffer& head,
-                                          ByteReader& prefix, const Context& context) {
+template <Source S>
+Result<ContainerDirectory> read_v1(const S& source, const Buffer& head, ByteReader& prefix,
+                                   const Context& context) {
   TARN_TRY(const auto stated, prefix.be<std::int32_t>());
   const auto head_size = static_cast<std::uint64_t>(stated);
   if (stated < 24 || head_size > source.size()) {
@@ -150,15 +151,16 @@ inline Result<ContainerDirectory> read_v1(const AnySource& source, const Buffer&
   return read_directory<ContainerV1>(in, {head_size, source.size() - head_size}, context.limits);
 }
 
-inline Result<ContainerDirectory> read_v2(const AnySource& source, const Buffer& head,
-                                          const Context& context) {
+template <Source S>
+Result<ContainerDirectory> read_v2(const S& source, const Buffer& head, const Context& context) {
   constexpr std::size_t framing = container_prefix_size + container_trailer_size;
   const std::uint64_t size = source.size();
   if (size < framing + 4) return corrupt("the container is truncated: it has ", size, " bytes");
-  const std::uint64_t tail_start = size - head.bytes.size();
+  std::uint64_t tail_start = 0;
   Buffer tail = head;
-  if (tail_start != 0) {
-    TARN_TRY(tail, read_extent(source, {tail_start, head.bytes.size()}, context));
+  if (head.bytes.size() != size) {
+    tail_start = size - container_probe_size;
+    TARN_TRY(tail, read_extent(source, {tail_start, container_probe_size}, context));
   }
   const std::uint64_t end = size - container_trailer_size;
   const Bytes trailer = tail.bytes.last(container_trailer_size);
@@ -177,13 +179,27 @@ inline Result<ContainerDirectory> read_v2(const AnySource& source, const Buffer&
                                      context.limits);
 }
 
+inline bool has_container_magic(Bytes head) {
+  return head.size() >= 8 && load_be<std::int64_t>(head.data()) == container_magic;
+}
+
+/// `head` is the whole container, or at least its first `container_probe_size` bytes.
+template <Source S>
+Result<ContainerDirectory> read_directory_after(const Buffer& head, const S& source,
+                                                const Context& context) {
+  ByteReader in(head.bytes, "the container");
+  TARN_CHECK(in.take(8));
+  if (!has_container_magic(head.bytes)) return corrupt("not a file index container").at(0);
+  TARN_TRY(const auto version, in.be<std::int32_t>());
+  if (version == 1) return read_v1(source, head, in, context);
+  if (version == 2) return read_v2(source, head, context);
+  return unsupported("the container has version ", version, "; tarn reads 1 and 2").at(8);
+}
+
 }  // namespace detail::file_index
 
 /// Whether a file that starts with `head` is a container, of any version.
-inline bool is_container(Bytes head) {
-  return head.size() >= 8 &&
-         detail::load_be<std::int64_t>(head.data()) == detail::file_index::container_magic;
-}
+inline bool is_container(Bytes head) { return detail::file_index::has_container_magic(head); }
 
 /// Lists a container's indexes, whatever their types, and checks that their payloads lie inside it.
 /// A version after 2 is `ErrorCode::unsupported`.
@@ -192,13 +208,7 @@ inline Result<ContainerDirectory> read_container_directory(const AnySource& sour
   using namespace detail::file_index;
   TARN_TRY(const Buffer head,
            read_extent(source, {0, std::min(source.size(), container_probe_size)}, context));
-  detail::ByteReader in(head.bytes, "the container");
-  TARN_CHECK(in.take(8));
-  if (!is_container(head.bytes)) return detail::corrupt("not a file index container").at(0);
-  TARN_TRY(const auto version, in.be<std::int32_t>());
-  if (version == 1) return read_v1(source, head, in, context);
-  if (version == 2) return read_v2(source, head, context);
-  return detail::unsupported("the container has version ", version, "; tarn reads 1 and 2").at(8);
+  return read_directory_after(head, source, context);
 }
 
 }  // namespace tarn::inline v1

@@ -6,6 +6,7 @@
 #include <tarn/file_index/detail/bitmap/writer.hpp>
 #include <tarn/file_index/detail/bloom/filter.hpp>
 #include <tarn/file_index/detail/bsi/writer.hpp>
+#include <tarn/file_index/detail/built_in_types.hpp>
 #include <tarn/file_index/detail/range_bitmap/writer.hpp>
 
 namespace tarn::inline v1 {
@@ -18,10 +19,11 @@ inline Result<std::unique_ptr<PayloadWriter>> create_payload_writer(std::string_
                                                                     const Context& context = {}) {
   using namespace detail::file_index;
   TARN_CHECK(check_column_type(index_type, type));
-  if (index_type == "bloom-filter") return BloomFilterWriter::create(type, options, context);
-  if (index_type == "bitmap") return BitmapWriter::create(type, options, context);
-  if (index_type == "range-bitmap") return RangeBitmapWriter::create(type, options, context);
-  return std::make_unique<BsiWriter>(type, context);
+  Result<std::unique_ptr<PayloadWriter>> writer = nullptr;
+  visit_built_in(index_type, [&]<class Entry>(const Entry& /*entry*/) {
+    writer = Entry::Writer::create(type, options, context);
+  });
+  return writer;
 }
 
 }  // namespace tarn::inline v1

@@ -32,8 +32,27 @@ class PayloadReader {
     return Match::unknown();
   }
 
+  /// The same, with the query's own context in place of the one that opened the reader.
+  Result<Match> query(const ColumnFilter& filter, const Context& context) const {
+    return query_with(filter, context);
+  }
+  Result<Match> top_n(const TopN& order, const RowSet* among, const Context& context) const {
+    return top_n_with(order, among, context);
+  }
+
   /// How many rows were indexed, if the payload records it.
   virtual std::optional<std::uint64_t> row_count() const { return std::nullopt; }
+
+ protected:
+  /// A type that reads during a query overrides these too, and reads with `context`. It must keep
+  /// nothing that came from that context's memory, and must return a source's error as it is.
+  virtual Result<Match> query_with(const ColumnFilter& filter, const Context& /*context*/) const {
+    return query(filter);
+  }
+  virtual Result<Match> top_n_with(const TopN& order, const RowSet* among,
+                                   const Context& /*context*/) const {
+    return top_n(order, among);
+  }
 };
 
 /// Builds one payload: values are added in row order, and then it is written, once. A type

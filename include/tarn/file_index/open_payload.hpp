@@ -4,12 +4,22 @@
 #include <string_view>
 #include <utility>
 
-#include <tarn/file_index/detail/bitmap/reader.hpp>
-#include <tarn/file_index/detail/bloom/filter.hpp>
-#include <tarn/file_index/detail/bsi/reader.hpp>
-#include <tarn/file_index/detail/range_bitmap/reader.hpp>
+#include <tarn/file_index/detail/built_in_reader.hpp>
 
 namespace tarn::inline v1 {
+
+/// As `open_payload`, for a reader that calls its source directly.
+template <Source S>
+Result<std::unique_ptr<PayloadReader>> open_basic_payload(std::string_view index_type, S source,
+                                                          const DataType& type,
+                                                          const Context& context = {}) {
+  using namespace detail::file_index;
+  const Extent whole{0, source.size()};
+  TARN_CHECK(check_built_in(index_type, type, whole.size));
+  PayloadPlace<S> place{std::move(source), whole};
+  TARN_TRY(place.head, read_payload_head(place, payload_head_size, context, context.memory));
+  return open_built_in(index_type, std::move(place), type, context, context);
+}
 
 /// Opens a bare payload of the type `bloom-filter`, `bitmap`, `range-bitmap` or `bsi`. Another
 /// type, a newer version and a column type that the index cannot hold are
@@ -17,21 +27,7 @@ namespace tarn::inline v1 {
 inline Result<std::unique_ptr<PayloadReader>> open_payload(std::string_view index_type,
                                                            AnySource source, const DataType& type,
                                                            const Context& context = {}) {
-  using namespace detail::file_index;
-  TARN_CHECK(check_column_type(index_type, type));
-  TARN_TRY(Payload payload, Payload::open(std::move(source), context));
-  std::unique_ptr<KeyedReader> reader;
-  if (index_type == "bloom-filter") {
-    reader = std::make_unique<BloomFilterReader>(std::move(payload), type);
-  } else if (index_type == "bitmap") {
-    reader = std::make_unique<BitmapReader>(std::move(payload), type);
-  } else if (index_type == "range-bitmap") {
-    reader = std::make_unique<RangeBitmapReader>(std::move(payload), type);
-  } else {
-    reader = std::make_unique<BsiReader>(std::move(payload), type);
-  }
-  TARN_CHECK(reader->open());
-  return reader;
+  return open_basic_payload(index_type, std::move(source), type, context);
 }
 
 }  // namespace tarn::inline v1

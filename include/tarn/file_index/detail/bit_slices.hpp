@@ -23,11 +23,11 @@ inline constexpr std::size_t most_slices = 63;
 /// A stored bitmap that has been checked, in place.
 class Slice {
  public:
-  /// Takes one bitmap from `in`, which reads `owner`.
+  /// Takes one bitmap from `in`, which reads `owner`. The slice lives in `memory`.
   static Result<Slice> read(ByteReader& in, const Buffer& owner, std::uint32_t row_count,
-                            const Context& context) {
+                            const Context& context, std::pmr::memory_resource* memory) {
     TARN_TRY(const PortableView view, read_rows(in, row_count, context));
-    Slice slice({view.bytes(), owner.owner}, context.memory);
+    Slice slice({view.bytes(), owner.owner}, memory);
     slice.containers_.reserve(view.container_count());
     view.for_each_container([&](const Container& next) { slice.containers_.push_back(next); });
     return slice;

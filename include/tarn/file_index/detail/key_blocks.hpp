@@ -8,6 +8,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <tarn/file_index/detail/key_layout.hpp>
+#include <tarn/file_index/detail/lazy.hpp>
 #include <tarn/file_index/detail/payload.hpp>
 
 namespace tarn::inline v1::detail::file_index {
@@ -17,11 +19,12 @@ class KeyBlock {
  public:
   /// Takes `count` entries from `in`, which reads `owner`.
   static Result<KeyBlock> read(ByteReader& in, const Buffer& owner, std::size_t count,
-                               std::size_t extra, const KeyLayout& layout, const Context& context) {
+                               std::size_t extra, const KeyLayout& layout,
+                               std::pmr::memory_resource* memory) {
     const std::size_t stride = layout.size_of({}) + extra;
     TARN_CHECK(in.check_count(count, stride));
     const Bytes bytes = in.rest();
-    KeyBlock block({bytes, owner.owner}, count, stride, context.memory);
+    KeyBlock block({bytes, owner.owner}, count, stride, memory);
     std::size_t end = count * stride;
     if (layout.width() == 0) {
       block.starts_.resize(count);
@@ -77,7 +80,8 @@ struct KeySpan {
 /// Ascending and apart.
 using KeySpans = boost::container::small_vector<KeySpan, 2>;
 
-/// A sorted dictionary whose blocks are read when a query first needs them, and then kept.
+/// A sorted dictionary whose blocks are read when a query first needs them, and then kept. It does
+/// no I/O: it says which blocks a filter needs, so that a reader can fetch them at once.
 class KeyBlocks {
  public:
   /// A block starts with its count, and holds its first key too: { key | i32 offset | i32 length }.
@@ -90,11 +94,14 @@ class KeyBlocks {
     std::uint32_t further_keys = 0;  ///< Of a chunk.
   };
 
-  /// Borrows `payload` and `layout`. No key is above `last`.
-  KeyBlocks(const Payload& payload, const KeyLayout& layout, Form form, std::vector<Handle> handles,
-            Datum last)
-      : payload_(&payload),
-        layout_(&layout),
+  /// Two places for each range of a filter, as far as the first keys settle them: see `approach`.
+  using Bounds = boost::container::small_vector<KeyPlace, 4>;
+  /// Blocks that are still to be read, ascending.
+  using Wanted = boost::container::small_vector<std::uint32_t, 4>;
+
+  /// Borrows `layout`. No key is above `last`.
+  KeyBlocks(const KeyLayout& layout, Form form, std::vector<Handle> handles, Datum last)
+      : layout_(&layout),
         unstored_(form == Form::chunks ? 1 : 0),
         last_(last),
         handles_(std::move(handles)),
@@ -105,28 +112,86 @@ class KeyBlocks {
 
   KeyPlace end() const { return {static_cast<std::uint32_t>(handles_.size()), 0}; }
 
-  /// The keys that match. Unless keys must be tested, it reads only the blocks where ranges end.
-  Result<KeySpans> find(const ColumnFilter& filter) const {
-    Wanted wanted;
-    boost::container::small_vector<KeyPlace, 4> near;
+  Bounds bounds_of(const ColumnFilter& filter) const {
+    Bounds bounds;
     for (const KeyRange& range : filter.ranges().list()) {
-      for (const Key* bound : {&range.from, &range.to}) {
-        near.push_back(approach(*bound, near.empty() ? end().block : near.back().block));
-        if (near.back().index != 0) want(near.back().block, wanted);
+      for (const Key* key : {&range.from, &range.to}) {
+        bounds.push_back(approach(*key, bounds.empty() ? end().block : bounds.back().block));
       }
     }
-    TARN_CHECK(load(wanted));
+    return bounds;
+  }
+
+  /// What `find` needs: the blocks where ranges end or, if keys must be tested, all that they
+  /// touch.
+  Wanted wanted_to_find(const ColumnFilter& filter, const Bounds& bounds) const {
+    if (filter.tests_keys()) return touched_by(bounds);
+    Wanted wanted;
+    for (const KeyPlace bound : bounds) {
+      if (bound.index != 0) want(bound.block, wanted);
+    }
+    return wanted;
+  }
+
+  /// What it takes to `find` the keys and then walk either them or the others, whichever have the
+  /// smaller `share_of`. If the first keys cannot tell which, that is every block.
+  Wanted wanted_to_walk(const ColumnFilter& filter, const Bounds& bounds) const {
+    std::uint32_t touched = 0;
+    std::uint32_t filled = 0;
+    for (std::uint32_t i = 0, counted = 0; i < bounds.size(); i += 2) {
+      const std::uint32_t stop = ceiling(bounds[i + 1]);
+      touched += stop - std::min(stop, std::max(bounds[i].block, counted));
+      counted = stop;
+      filled += bounds[i + 1].block - std::min(bounds[i + 1].block, ceiling(bounds[i]));
+    }
+    if (touched <= end().block / 2) return touched_by(bounds);
+    Wanted wanted;
+    std::uint32_t next = 0;
+    if (!filter.tests_keys() && filled > end().block / 2) {
+      for (std::size_t i = 0; i < bounds.size(); i += 2) {
+        for (; next < ceiling(bounds[i]); ++next) want(next, wanted);
+        next = std::max(next, bounds[i + 1].block);
+      }
+    }
+    for (; next < end().block; ++next) want(next, wanted);
+    return wanted;
+  }
+
+  std::vector<Extent> extents_of(const Wanted& wanted) const {
+    std::vector<Extent> extents;
+    extents.reserve(wanted.size() + 1);
+    for (const std::uint32_t block : wanted) extents.push_back(handles_[block].extent);
+    return extents;
+  }
+
+  /// Checks a block's bytes, and keeps them.
+  Status set_block(std::uint32_t i, const Buffer& buffer, std::pmr::memory_resource* memory) const {
+    ByteReader in(buffer.bytes, "a block of the dictionary", handles_[i].extent.offset);
+    std::size_t count = handles_[i].further_keys;
+    if (unstored_ == 0) {
+      TARN_TRY(count, read_size(in));
+      if (count == 0) return in.fault("no keys");
+    }
+    TARN_TRY(KeyBlock block,
+             KeyBlock::read(in, buffer, count, unstored_ == 0 ? 8 : 0, *layout_, memory));
+    TARN_CHECK(in.expect_end());
+    blocks_[i].set(std::move(block));
+    return {};
+  }
+
+  /// The keys that match. The blocks that are `wanted_to_find` must have been set.
+  KeySpans find(const ColumnFilter& filter, const Bounds& bounds) const {
     KeySpans spans;
-    auto next = near.begin();
+    auto next = bounds.begin();
     for (const KeyRange& range : filter.ranges().list()) {
       const KeyPlace from = lower_bound(range.from, *next++, {});
       append(spans, {from, lower_bound(range.to, *next++, from)});
     }
     if (!filter.tests_keys()) return spans;
     KeySpans passed;
-    TARN_CHECK(for_each(spans, [&](KeyPlace place) {
+    for_each(spans, [&](KeyPlace place) {
       if (filter.matches(key_at(place))) append(passed, {place, after(place)});
-    }));
+    });
     return passed;
   }
 
@@ -149,17 +214,11 @@ class KeyBlocks {
     return spans.empty() ? 0 : blocks / end().block;
   }
 
-  /// Calls `visit(place)` for each key in `spans`, once its block is read.
-  Status for_each(const KeySpans& spans, const auto& visit) const {
-    Wanted wanted;
-    for (const auto& [from, to] : spans) {
-      for (KeyPlace at = from; at < to; at = {at.block + 1, 0}) want(at.block, wanted);
-    }
-    TARN_CHECK(load(wanted));
+  /// Calls `visit(place)` for each key in `spans`, whose blocks must have been set.
+  void for_each(const KeySpans& spans, const auto& visit) const {
     for (const auto& [from, to] : spans) {
       for (KeyPlace at = from; at < to; at = after(at)) visit(at);
     }
-    return {};
   }
 
   /// The bytes that follow a key, in a block that has been read.
@@ -170,7 +229,8 @@ class KeyBlocks {
   }
 
  private:
-  using Wanted = boost::container::small_vector<std::uint32_t, 4>;
+  /// The first block that lies wholly at or after `bound`.
+  static std::uint32_t ceiling(KeyPlace bound) { return bound.block + (bound.index != 0 ? 1 : 0); }
 
   /// Damaged keys may be out of order, but the spans never are.
   static void append(KeySpans& spans, KeySpan span) {
@@ -184,23 +244,13 @@ class KeyBlocks {
     wanted.push_back(block);
   }
 
-  Status load(const Wanted& wanted) const {
-    if (wanted.empty()) return {};
-    std::vector<Extent> extents;
-    for (const std::uint32_t block : wanted) extents.push_back(handles_[block].extent);
-    return payload_->read_each(extents, [&](std::size_t i, const Buffer& buffer) -> Status {
-      ByteReader in(buffer.bytes, "a block of the dictionary", extents[i].offset);
-      std::size_t count = handles_[wanted[i]].further_keys;
-      if (unstored_ == 0) {
-        TARN_TRY(count, read_size(in));
-        if (count == 0) return in.fault("no keys");
-      }
-      TARN_TRY(KeyBlock block, KeyBlock::read(in, buffer, count, unstored_ == 0 ? 8 : 0, *layout_,
-                                              payload_->context()));
-      TARN_CHECK(in.expect_end());
-      blocks_[wanted[i]].set(std::move(block));
-      return {};
-    });
+  Wanted touched_by(const Bounds& bounds) const {
+    Wanted wanted;
+    for (std::size_t i = 0; i < bounds.size(); i += 2) {
+      for (auto block = bounds[i].block; block < ceiling(bounds[i + 1]); ++block)
+        want(block, wanted);
+    }
+    return wanted;
   }
 
   std::size_t size_of(std::uint32_t block) const {
@@ -249,7 +299,6 @@ class KeyBlocks {
     return after({low.block, low.index - 1});
   }
 
-  const Payload* payload_;
   const KeyLayout* layout_;
   std::uint32_t unstored_;  // keys that a block lacks, at its front
   Datum last_;

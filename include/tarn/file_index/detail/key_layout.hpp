@@ -162,27 +162,6 @@ inline PodVector<std::uint32_t> sorted_order(std::span<const Datum> keys, const 
   return order;
 }
 
-/// Whether the built-in index type `name` takes a column of `type`, as Java decides it.
-inline Status check_column_type(std::string_view name, const DataType& type) {
-  const bool is_decimal = type.kind() == TypeKind::decimal;
-  const bool is_boolean = type.kind() == TypeKind::boolean;
-  bool taken = type.is_scalar();
-  if (name == "bloom-filter") {
-    taken &= !is_boolean && !is_decimal;
-  } else if (name == "bitmap") {
-    taken &= !type.is_binary() && !is_decimal;
-  } else if (name == "range-bitmap") {
-    taken &= !type.is_binary() && !(is_decimal && type.precision() > 18) &&
-             !(type.is_timestamp() && type.precision() > 6);
-  } else if (name == "bsi") {
-    taken &= !type.holds_bytes() && !type.is_floating() && !is_boolean;
-  } else {
-    return unsupported("no index type is named ", quote(name));
-  }
-  if (taken) return {};
-  return unsupported("a ", name, " index cannot hold ", printable(type.to_string()));
-}
-
 /// The built-in types hold their rows, offsets and sizes in Java's `int`.
 inline Status check_payload_size(std::uint64_t size) {
   if (size <= INT32_MAX) return {};

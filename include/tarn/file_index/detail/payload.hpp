@@ -1,100 +1,113 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
+#include <concepts>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include <tarn/file_index/detail/key_layout.hpp>
-#include <tarn/file_index/index_type.hpp>
+#include <tarn/core/detail/byte_reader.hpp>
+#include <tarn/io/detail/fetch.hpp>
 
 namespace tarn::inline v1::detail::file_index {
 
-/// A value that an immutable reader loads on first use. No lock is held over I/O: racing threads
-/// may each load it, and the first one's stays.
-template <class T>
-class Lazy {
- public:
-  Lazy() = default;
-  Lazy(Lazy&& other) noexcept : value_(other.value_.exchange(nullptr)) {}
-  Lazy& operator=(Lazy&&) = delete;
-  ~Lazy() { delete value_.load(); }
+/// What is read of a payload's start, at least. It holds every type's fixed header.
+inline constexpr std::uint64_t payload_head_size = 4096;
 
-  /// Null until it is set.
-  const T* peek() const { return value_.load(std::memory_order_acquire); }
-
-  const T* set(T value) const {
-    auto fresh = std::make_unique<const T>(std::move(value));
-    const T* earlier = nullptr;
-    return value_.compare_exchange_strong(earlier, fresh.get()) ? fresh.release() : earlier;
-  }
-
-  /// `load` returns a `Result<T>`. A failure is not remembered.
-  Result<const T*> get(const auto& load) const {
-    if (const T* value = peek()) return value;
-    TARN_TRY(T value, load());
-    return set(std::move(value));
-  }
-
- private:
-  mutable std::atomic<const T*> value_{nullptr};
+/// Where a payload lies, and its first bytes.
+template <Source S>
+struct PayloadPlace {
+  S source;
+  Extent extent;
+  Buffer head{};
 };
 
-/// The bytes of a built-in index. It keeps the first few, which hold every type's header.
+/// Bytes of a payload that have been read already.
+struct Piece {
+  std::uint64_t offset = 0;
+  Buffer buffer;
+};
+
+/// One call's access to a payload, with offsets that start at 0. Every read is made with the call's
+/// context. What `keep` and its like return may outlive the call: it is never in the call's memory.
+///
+/// A source may fail a read only to have the call repeated once the bytes have come. So readers
+/// pass its errors on, remember no failure, and ask for the same extents again.
+template <Source S>
 class Payload {
  public:
-  static Result<Payload> open(AnySource source, const Context& context) {
-    TARN_CHECK(check_payload_size(source.size()));
-    TARN_TRY(Buffer head, read_extent(source, {0, std::min(source.size(), head_size)}, context));
-    return Payload(std::move(source), context, std::move(head));
+  /// Borrows its arguments. `lasting` is the memory of the context that opened the reader.
+  Payload(const PayloadPlace<S>& place, const Context& context, std::pmr::memory_resource* lasting)
+      : place_(&place), context_(&context), lasting_(lasting) {}
+
+  std::uint64_t size() const { return place_->extent.size; }
+  Bytes head() const { return place_->head.bytes; }
+  const Context& context() const { return *context_; }
+  std::pmr::memory_resource* lasting_memory() const { return lasting_; }
+
+  /// The same access, but it borrows `piece`, which was kept, and serves reads from it.
+  Payload holding(const Piece& piece) const {
+    Payload copy = *this;
+    copy.piece_ = &piece;
+    return copy;
   }
 
-  std::uint64_t size() const { return source_.size(); }
-  const Context& context() const { return context_; }
-  Bytes head() const { return head_.bytes; }
+  /// Whether `extent` needs no read.
+  bool holds(Extent extent) const {
+    return in_head(extent) || in_piece(extent) || (extent.size == 0 && extent.offset <= size());
+  }
 
-  Result<Buffer> read(Extent extent) const {
-    if (extent.lies_within({0, head().size()})) return head_.slice(extent.offset, extent.size);
+  Result<Buffer> keep(Extent extent) const {
+    if (holds(extent)) return held(extent);
     TARN_CHECK(check(extent));
-    return read_extent(source_, extent, context_);
+    TARN_TRY(const Buffer buffer, read_extent(place_->source, in_source(extent), *context_));
+    return detach(buffer);
   }
 
-  /// Calls `visit(i, buffer)` for each of `extents`, which must not overlap and should ascend.
-  /// Neighbours are read as one, and a `BatchSource` gets a window's worth of reads at once.
+  /// Calls `visit(i, buffer)` for each of `extents`, which must not overlap and should ascend. They
+  /// are fetched together. The buffers must not outlive the call.
   Status read_each(std::span<const Extent> extents, const auto& visit) const {
-    if (extents.size() == 1) {
-      TARN_TRY(const Buffer buffer, read(extents[0]));
+    if (extents.size() == 1 && !holds(extents[0])) {
+      TARN_CHECK(check(extents[0]));
+      TARN_TRY(const Buffer buffer, read_extent(place_->source, in_source(extents[0]), *context_));
       return visit(std::size_t{0}, buffer);
     }
+    std::vector<Extent> wanted;
+    std::vector<std::size_t> places;
+    wanted.reserve(extents.size());
+    places.reserve(extents.size());
     std::uint64_t total = 0;
-    for (const Extent extent : extents) {
-      TARN_CHECK(check(extent));
-      total += extent.size;
-      if (total > size()) return corrupt("parts of the payload overlap");
-    }
-    for (std::size_t i = 0; i < extents.size();) {
-      TARN_TRY(const Window window, read_window(extents.subspan(i)));
-      for (const std::size_t read : window.read_of) {
-        const std::uint64_t start = extents[i].offset - window.reads[read].offset;
-        TARN_CHECK(visit(i, window.buffers[read].slice(start, extents[i].size)));
-        ++i;
+    for (std::size_t i = 0; i < extents.size(); ++i) {
+      const bool is_held = holds(extents[i]);
+      if (!is_held) TARN_CHECK(check(extents[i]));
+      if (total += extents[i].size; total > size()) return corrupt("parts of the payload overlap");
+      if (is_held) {
+        TARN_CHECK(visit(i, held(extents[i])));
+      } else {
+        wanted.push_back(in_source(extents[i]));
+        places.push_back(i);
       }
     }
-    return {};
+    return fetch(place_->source, wanted, shape, *context_,
+                 [&](std::size_t i, const Buffer& buffer) { return visit(places[i], buffer); });
+  }
+
+  /// As `read_each`, for buffers to keep.
+  Status keep_each(std::span<const Extent> extents, const auto& visit) const {
+    return read_each(extents, [&](std::size_t i, const Buffer& buffer) {
+      return visit(i, holds(extents[i]) ? buffer : detach(buffer));
+    });
   }
 
   /// For a structure that does not state its size. `parse(in)` sees at least `guess` bytes from
-  /// `offset`, and is tried again on more if it finds them corrupt. They stay in `bytes`.
+  /// `offset`, and is tried again on more if it finds them corrupt. They are kept in `bytes`.
   Status parse_from(std::uint64_t offset, std::uint64_t guess, std::string_view subject,
                     Buffer& bytes, const auto& parse) const {
     TARN_CHECK(check({offset, 0}));
     if (offset < head().size()) guess = std::max(guess, head().size() - offset);
-    for (;; guess = std::max(4 * guess, head_size)) {
-      TARN_TRY(bytes, read({offset, std::min(guess, size() - offset)}));
+    for (;; guess = std::max(4 * guess, payload_head_size)) {
+      TARN_TRY(bytes, keep({offset, std::min(guess, size() - offset)}));
       ByteReader in(bytes.bytes, subject, offset);
       Status status = parse(in);
       if (status || status.error().code() != ErrorCode::corrupt || guess >= size() - offset) {
@@ -104,58 +117,63 @@ class Payload {
   }
 
  private:
-  static constexpr std::uint64_t head_size = 4096;
-  static constexpr std::uint64_t window_size = 4 << 20;
-  static constexpr std::uint64_t widest_gap = 8192;
+  static constexpr ReadShape shape{.gap = 8192, .window = 4 << 20};
 
-  struct Window {
-    std::vector<Extent> reads;
-    std::vector<Buffer> buffers;
-    std::vector<std::size_t> read_of;  // for each extent taken
-  };
+  Extent in_source(Extent extent) const {
+    return {place_->extent.offset + extent.offset, extent.size};
+  }
+  bool in_head(Extent extent) const { return extent.lies_within({0, head().size()}); }
+  bool in_piece(Extent extent) const {
+    return piece_ && extent.lies_within({piece_->offset, piece_->buffer.bytes.size()});
+  }
 
-  Payload(AnySource source, const Context& context, Buffer head)
-      : source_(std::move(source)), context_(context), head_(std::move(head)) {}
+  Buffer held(Extent extent) const {
+    if (in_head(extent)) return place_->head.slice(extent.offset, extent.size);
+    if (in_piece(extent)) return piece_->buffer.slice(extent.offset - piece_->offset, extent.size);
+    return {};
+  }
+
+  /// Only a `MemorySource` is known to take nothing from the memory of the context that it is
+  /// given.
+  Buffer detach(const Buffer& buffer) const {
+    if (std::same_as<S, MemorySource> || context_->memory == lasting_) return buffer;
+    return copy_buffer(buffer.bytes, lasting_);
+  }
 
   Status check(Extent extent) const {
     if (!extent.lies_within({0, size()})) {
       return corrupt("the payload is truncated or damaged: ", extent.size, " bytes are wanted at ",
                      extent.offset, ", but it has ", size());
     }
-    const std::uint64_t limit = context_.limits.max_payload_bytes;
+    const std::uint64_t limit = context_->limits.max_payload_bytes;
     if (extent.size <= limit) return {};
     return over_limit("a part of the index", extent.size, "max_payload_bytes", limit);
   }
 
-  /// Reads as many of the first `extents` as fit a window, and at least one.
-  Result<Window> read_window(std::span<const Extent> extents) const {
-    Window window;
-    std::uint64_t total = 0;
-    for (const Extent extent : extents) {
-      if (total != 0 && total + extent.size > window_size) break;
-      Extent* last = window.reads.empty() ? nullptr : &window.reads.back();
-      if (last && extent.offset >= last->offset && extent.offset <= last->end() + widest_gap) {
-        const std::uint64_t growth = std::max(extent.end(), last->end()) - last->end();
-        last->size += growth;
-        total += growth;
-      } else {
-        window.reads.push_back(extent);
-        total += extent.size;
-      }
-      window.read_of.push_back(window.reads.size() - 1);
-    }
-    if (window.reads.size() == 1) {
-      TARN_TRY(window.buffers.emplace_back(), read(window.reads[0]));
-    } else {
-      TARN_TRY(window.buffers, read_extents(source_, window.reads, context_));
-    }
-    return window;
-  }
-
-  AnySource source_;
-  Context context_;
-  Buffer head_;
+  const PayloadPlace<S>* place_;
+  const Context* context_;
+  std::pmr::memory_resource* lasting_;
+  const Piece* piece_ = nullptr;
 };
+
+/// How much of a file's first `size` bytes to read when `wanted` are: as many more as the host
+/// would rather read than make another request for.
+inline std::uint64_t probe_size(std::uint64_t wanted, std::uint64_t size, const Context& context) {
+  const std::uint64_t cheap =
+      std::min({context.reads.gap.value_or(0), context.reads.window.value_or(UINT64_MAX),
+                context.limits.max_payload_bytes});
+  return std::min(size, std::max(wanted, cheap));
+}
+
+/// Reads what `place.head` should hold: at least `wanted` bytes, if the payload has them.
+template <Source S>
+Result<Buffer> read_payload_head(const PayloadPlace<S>& place, std::uint64_t wanted,
+                                 const Context& context, std::pmr::memory_resource* lasting) {
+  Context unlimited = context;  // the limit is for sizes that the file states
+  unlimited.limits.max_payload_bytes = UINT64_MAX;
+  return Payload<S>(place, unlimited, lasting)
+      .keep({0, probe_size(wanted, place.extent.size, context)});
+}
 
 /// Takes a version byte from `in`.
 inline Result<int> read_version(ByteReader& in, int newest) {
@@ -171,34 +189,5 @@ inline Result<std::uint32_t> read_size(ByteReader& in) {
   if (size < 0) return in.fault("a count, size or offset of ", size);
   return static_cast<std::uint32_t>(size);
 }
-
-/// What the built-in readers share: they answer filters on keys rather than on values.
-class KeyedReader : public PayloadReader {
- public:
-  KeyedReader(Payload payload, const DataType& type)
-      : payload_(std::move(payload)), layout_(type) {}
-
-  /// Reads the header. Call it once, before anything else.
-  virtual Status open() = 0;
-
-  Result<Match> query(const ColumnFilter& filter) const final {
-    if (!layout_.is_scaled()) return query_keys(filter);
-    const auto [keys, exact] = layout_.rescale(filter);
-    TARN_TRY(Match match, query_keys(keys));
-    return exact || match.is_unknown() ? std::move(match)
-                                       : Match::superset(std::move(match).rows());
-  }
-
- protected:
-  virtual Result<Match> query_keys(const ColumnFilter& filter) const = 0;
-
-  const Payload& payload() const { return payload_; }
-  const KeyLayout& layout() const { return layout_; }
-  const Context& context() const { return payload_.context(); }
-
- private:
-  Payload payload_;
-  KeyLayout layout_;
-};
 
 }  // namespace tarn::inline v1::detail::file_index

@@ -11,6 +11,7 @@
 
 #include <tarn/core/detail/varint.hpp>
 #include <tarn/global_index/vector/query.hpp>
+#include <tarn/io/detail/fetch.hpp>
 
 namespace tarn::inline v1 {
 namespace detail {
@@ -94,7 +95,8 @@ struct IvfFlatDirectory {
 /// One query's work on an `ivf-flat` payload.
 class IvfFlatSearch {
  public:
-  using Fetch = std::function<Result<std::vector<Buffer>>(std::span<const Extent>)>;
+  using Visit = std::function<Status(std::size_t, const Buffer&)>;
+  using Fetch = std::function<Status(std::span<const Extent>, const Visit&)>;
 
   IvfFlatSearch(const IvfFlatDirectory& directory, const Fetch& fetch, const Context& context)
       : directory_(directory), fetch_(fetch), context_(context), ids_(context.memory) {}
@@ -130,7 +132,6 @@ class IvfFlatSearch {
 
  private:
   using List = IvfFlatDirectory::List;
-  static constexpr std::uint64_t window_bytes = 8 << 20;
 
   /// Eight lists or a sixteenth, with four vectors for each hit, and more as a filter keeps fewer.
   std::size_t first_width(const VectorQuery& query) const {
@@ -150,32 +151,23 @@ class IvfFlatSearch {
     });
   }
 
-  /// Reads the lists a window at a time, and calls `visit` for each with its bytes.
-  Status for_each_list(std::span<const Hit> lists, auto&& visit) {
-    std::vector<List> window;
+  /// Calls `visit` for each list that is not empty, with its bytes.
+  Status for_each_list(std::span<const Hit> chosen, auto&& visit) {
+    std::vector<List> lists;
     std::vector<Extent> extents;
-    std::uint64_t size = 0;
-    for (const Hit& each : lists) {
+    for (const Hit& each : chosen) {
       const List list = directory_.list(each.row_id);
       if (const std::uint64_t limit = context_.limits.max_payload_bytes; list.extent.size > limit) {
         return over_limit("a list's size", list.extent.size, "max_payload_bytes", limit);
       }
-      if (list.count != 0) {
-        window.push_back(list);
-        extents.push_back(list.extent);
-        size += list.extent.size;
-      }
-      if (window.empty() || (size < window_bytes && &each != &lists.back())) continue;
-      TARN_TRY(const std::vector<Buffer> buffers, fetch_(extents));
-      for (std::size_t i = 0; i < window.size(); ++i) {
-        TARN_CHECK(visit(window[i], buffers[i].bytes).at(window[i].extent.offset));
-      }
-      count(context_, &Counters::blocks_scanned, window.size());
-      window.clear();
-      extents.clear();
-      size = 0;
+      if (list.count == 0) continue;
+      lists.push_back(list);
+      extents.push_back(list.extent);
     }
-    return {};
+    return fetch_(extents, [&](std::size_t i, const Buffer& buffer) {
+      count(context_, &Counters::blocks_scanned);
+      return visit(lists[i], buffer.bytes).at(extents[i].offset);
+    });
   }
 
   Result<std::span<const std::uint64_t>> decode_ids(const List& list, Bytes bytes) {
@@ -227,19 +219,26 @@ class IvfFlatReader {
 
   /// The best hit first, with Paimon's scores and the ids that the writer was given.
   Result<std::vector<Hit>> search(const VectorQuery& query) const {
-    return detail::IvfFlatSearch(directory_, fetcher(), context_).run(query);
+    return search(query, context_);
+  }
+  /// The same, with the query's own context.
+  Result<std::vector<Hit>> search(const VectorQuery& query, const Context& context) const {
+    return detail::IvfFlatSearch(directory_, fetcher(context), context).run(query);
   }
 
   /// Reads every list and checks its structure. The format has no checksums.
-  Status verify() const { return detail::IvfFlatSearch(directory_, fetcher(), context_).verify(); }
+  Status verify() const {
+    return detail::IvfFlatSearch(directory_, fetcher(context_), context_).verify();
+  }
 
  private:
   IvfFlatReader(S source, detail::IvfFlatDirectory directory, const Context& context)
       : source_(std::move(source)), directory_(std::move(directory)), context_(context) {}
 
-  detail::IvfFlatSearch::Fetch fetcher() const {
-    return [this](std::span<const Extent> extents) {
-      return read_extents(source_, extents, context_);
+  detail::IvfFlatSearch::Fetch fetcher(const Context& context) const {
+    return [this, &context](std::span<const Extent> extents,
+                            const detail::IvfFlatSearch::Visit& visit) {
+      return detail::fetch(source_, extents, {.gap = 0, .window = 8 << 20}, context, visit);
     };
   }
 

@@ -4,12 +4,17 @@
 #include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include <tarn/file_index/detail/bloom/xxhash.hpp>
+#include <tarn/file_index/detail/key_layout.hpp>
+#include <tarn/file_index/detail/lazy.hpp>
 #include <tarn/file_index/detail/payload.hpp>
+#include <tarn/file_index/index_type.hpp>
 
 // A bloom-filter payload:  big-endian i32 number of probes | bits, the lowest of each byte first
 
@@ -48,18 +53,59 @@ struct BloomShape {
   }
 };
 
-class BloomFilterReader final : public KeyedReader {
+/// What probing a filter in its source has found and cost so far. Threads may share it.
+class ProbeHistory {
  public:
-  using KeyedReader::KeyedReader;
+  /// Whether one of `hashes` is known to be present. If not, it removes those known to be absent.
+  bool recall(std::vector<std::uint64_t>& hashes) const {
+    const std::lock_guard lock(mutex_);
+    bool present = false;
+    std::erase_if(hashes, [&](std::uint64_t hash) {
+      const auto found = answers_.find(hash);
+      present |= found != answers_.end() && found->second;
+      return found != answers_.end();
+    });
+    return present;
+  }
 
-  Status open() override {
-    ByteReader in(payload().head(), "the Bloom filter");
+  void record(std::uint64_t hash, bool present) {
+    const std::lock_guard lock(mutex_);
+    answers_.emplace(hash, present);
+  }
+
+  std::uint64_t spent() const { return spent_.load(std::memory_order_relaxed); }
+  void charge(std::uint64_t cost) { spent_.fetch_add(cost, std::memory_order_relaxed); }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::uint64_t, bool> answers_;  // few: each costs a read
+  std::atomic<std::uint64_t> spent_{0};
+};
+
+/// Reads single bytes until they have cost as much as the whole filter, and then keeps that.
+class BloomFilterReader {
+ public:
+  explicit BloomFilterReader(const KeyLayout& layout) : layout_(layout) {}
+
+  Status open(const auto& payload) {
+    ByteReader in(payload.head(), "the Bloom filter");
     TARN_TRY(const std::uint32_t probes, read_size(in));
     if (probes == 0 || probes > most_probes) return in.fault(probes, " probes");
-    const std::uint64_t bits = 8 * (payload().size() - 4);
+    const std::uint64_t bits = 8 * (payload.size() - 4);
     if (bits == 0 || bits > INT32_MAX) return in.fault(bits, " bits");
     shape_ = {static_cast<std::uint32_t>(bits), probes};
     return {};
+  }
+
+  static std::optional<std::uint64_t> row_count() { return std::nullopt; }
+
+  [[gnu::flatten]] Result<Match> query(const ColumnFilter& filter, const auto& payload) const {
+    const Buffer* bits = bits_.peek();
+    const Result<bool> found = bits ? probe(filter, *bits) : read_and_probe(filter, payload);
+    if (!found.ok()) [[unlikely]]
+      return found.error();
+    if (*found) return Match::unknown();
+    return Match::exact({});
   }
 
  private:
@@ -67,33 +113,25 @@ class BloomFilterReader final : public KeyedReader {
   static constexpr std::uint32_t most_probes = 2048;
   /// Numbers to try from ranges, which is what an IN list of neighbours becomes.
   static constexpr std::uint64_t most_numbers = 65536;
-  /// One more read is taken to cost as much as this many more bytes.
-  static constexpr std::uint64_t bytes_per_read = 16384;
-
-  [[gnu::flatten]] Result<Match> query_keys(const ColumnFilter& filter) const override {
-    const Buffer* bits = bits_.peek();
-    const Result<bool> found = bits ? probe(filter, *bits) : read_and_probe(filter);
-    if (!found.ok()) [[unlikely]]
-      return found.error();
-    if (*found) return Match::unknown();
-    return Match::exact({});
-  }
+  /// Costs, in bytes read: of one more read, at least, and of a query that the history answers.
+  static constexpr std::uint64_t least_read_cost = 16384;
+  static constexpr std::uint64_t recall_cost = 64;
 
   /// Whether `test` holds for the hash of any of the filter's keys. True if they cannot be listed.
   bool any_hash(const ColumnFilter& filter, const auto& test) const {
     if (filter.matches_null()) return true;
     Int128 spare = most_numbers;
     for (const KeyRange& range : filter.ranges().list()) {
-      if (layout().width() == 0) {
-        if (!range.is_point(layout().type()) || test(xxhash64(range.from.bytes))) return true;
+      if (layout_.width() == 0) {
+        if (!range.is_point(layout_.type()) || test(xxhash64(range.from.bytes))) return true;
         continue;
       }
-      const Int128 first = std::max<Int128>(range.from.number, layout().min());
-      const Int128 last = std::min<Int128>(range.to.number - 1, layout().max());
+      const Int128 first = std::max<Int128>(range.from.number, layout_.min());
+      const Int128 last = std::min<Int128>(range.to.number - 1, layout_.max());
       if (first > last) continue;
       if (spare -= last - first; spare < 0) return true;
       for (auto key = static_cast<std::int64_t>(first);; ++key) {
-        if (test(hash_number(layout().to_stored(key)))) return true;
+        if (test(hash_number(layout_.to_stored(key)))) return true;
         if (key == static_cast<std::int64_t>(last)) break;
       }
     }
@@ -106,56 +144,73 @@ class BloomFilterReader final : public KeyedReader {
     };
     // For one number, the general loop would cost as much as the probe.
     const auto ranges = filter.ranges().list();
-    if (ranges.size() == 1 && layout().width() != 0 && !filter.matches_null() &&
+    if (ranges.size() == 1 && layout_.width() != 0 && !filter.matches_null() &&
         ranges[0].from.number + 1 == ranges[0].to.number) {
       const Int128 key = ranges[0].from.number;
-      return key >= layout().min() && key <= layout().max() &&
-             test(hash_number(layout().to_stored(static_cast<std::int64_t>(key))));
+      return key >= layout_.min() && key <= layout_.max() &&
+             test(hash_number(layout_.to_stored(static_cast<std::int64_t>(key))));
     }
     return any_hash(filter, test);
   }
 
-  /// Reads single bytes until they have cost as much as the whole filter, and then keeps that.
-  [[gnu::noinline]] Result<bool> read_and_probe(const ColumnFilter& filter) const {
-    std::uint64_t cost = 0;
-    const auto charge = [&](std::uint64_t) {
-      cost += shape_.probes * bytes_per_read;
+  [[gnu::noinline]] Result<bool> read_and_probe(const ColumnFilter& filter,
+                                                const auto& payload) const {
+    std::vector<std::uint64_t> hashes;
+    const auto list = [&](std::uint64_t hash) {
+      hashes.push_back(hash);
       return false;
     };
-    if (any_hash(filter, charge)) return true;
-    if (spent_.fetch_add(cost, std::memory_order_relaxed) + cost < shape_.bits / 8) {
-      return probe_source(filter);
+    if (any_hash(filter, list)) return true;
+    const Extent all{4, shape_.bits / 8};
+    bool found = history_.recall(hashes);
+    if (found) hashes.clear();
+    const std::uint64_t read_cost =
+        std::min(all.size, std::max(least_read_cost, payload.context().reads.gap.value_or(0)));
+    const std::uint64_t cost =
+        hashes.empty() ? recall_cost : hashes.size() * shape_.probes * read_cost;
+    if (payload.holds(all) || history_.spent() + cost >= all.size) {
+      TARN_TRY(Buffer bits, payload.keep(all));
+      return probe(filter, *bits_.set(std::move(bits)));
     }
-    TARN_TRY(Buffer bits, payload().read({4, shape_.bits / 8}));
-    return probe(filter, *bits_.set(std::move(bits)));
-  }
-
-  Result<bool> probe_source(const ColumnFilter& filter) const {
-    std::vector<std::uint32_t> wanted;
-    any_hash(filter, [&](std::uint64_t hash) {
-      for (std::uint32_t p = 1; p <= shape_.probes; ++p)
-        wanted.push_back(shape_.bit_of(hash, p) / 8);
-      return false;
-    });
-    std::sort(wanted.begin(), wanted.end());
-    std::vector<Extent> extents(wanted.size());
-    for (std::size_t i = 0; i < wanted.size(); ++i) extents[i] = {4 + std::uint64_t{wanted[i]}, 1};
-    ByteVector found(wanted.size());
-    TARN_CHECK(payload().read_each(extents, [&](std::size_t i, const Buffer& buffer) {
-      found[i] = buffer.bytes[0];
+    const std::vector<Extent> extents = bytes_probed_by(hashes);
+    ByteVector bytes(extents.size());
+    TARN_CHECK(payload.read_each(extents, [&](std::size_t i, const Buffer& buffer) {
+      bytes[i] = buffer.bytes[0];
       return Status();
     }));
-    return any_hash(filter, [&](std::uint64_t hash) {
-      return shape_.may_contain(hash, [&](std::uint32_t i) {
-        return *(found.begin() +
-                 (std::lower_bound(wanted.begin(), wanted.end(), i) - wanted.begin()));
-      });
-    });
+    history_.charge(cost);
+    for (const std::uint64_t hash : hashes) found |= record(hash, extents, bytes);
+    return found;
   }
 
+  /// Ascending.
+  std::vector<Extent> bytes_probed_by(std::span<const std::uint64_t> hashes) const {
+    std::vector<Extent> extents;
+    for (const std::uint64_t hash : hashes) {
+      for (std::uint32_t p = 1; p <= shape_.probes; ++p) {
+        extents.push_back({4 + std::uint64_t{shape_.bit_of(hash, p) / 8}, 1});
+      }
+    }
+    std::sort(extents.begin(), extents.end(),
+              [](Extent a, Extent b) { return a.offset < b.offset; });
+    return extents;
+  }
+
+  /// Probes the `bytes` that were read at `extents`.
+  bool record(std::uint64_t hash, std::span<const Extent> extents, Bytes bytes) const {
+    const bool present = shape_.may_contain(hash, [&](std::uint32_t i) {
+      const auto at = std::partition_point(extents.begin(), extents.end(),
+                                           [&](Extent extent) { return extent.offset - 4 < i; });
+      return bytes[static_cast<std::size_t>(at - extents.begin())];
+    });
+    history_.record(hash, present);
+    return present;
+  }
+
+  const KeyLayout& layout_;
   BloomShape shape_;
   Lazy<Buffer> bits_;
-  mutable std::atomic<std::uint64_t> spent_{0};
+  mutable ProbeHistory history_;
 };
 
 class BloomFilterWriter final : public PayloadWriter {

@@ -14,6 +14,12 @@ namespace tarn::inline v1::detail::file_index {
 /// Writes the layout in `bsi_reader.hpp`, byte for byte as Java does.
 class BsiWriter final : public PayloadWriter {
  public:
+  static Result<std::unique_ptr<PayloadWriter>> create(const DataType& type,
+                                                       const Options& /*options*/,
+                                                       const Context& context) {
+    return std::make_unique<BsiWriter>(type, context);
+  }
+
   BsiWriter(const DataType& type, const Context& context)
       : layout_(type),
         halves_{SliceWriter(context), SliceWriter(context)},
