@@ -1,6 +1,6 @@
 // The examples of docs/file-indexes.md.
 
-#include <tarn/io/local_file_system.hpp>
+#include <tarn/file_index.hpp>
 
 #include "containers.hpp"
 #include "support/arrow.hpp"

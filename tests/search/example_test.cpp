@@ -1,5 +1,7 @@
 // The example of docs/search.md.
 
+#include <tarn/search.hpp>
+
 #include "vectors.hpp"
 
 namespace {

@@ -1,0 +1,9 @@
+#pragma once
+
+// Planning, building and committing a table's global indexes.
+
+#include <tarn/maintenance/maintain.hpp>
+#include <tarn/maintenance/scalar_family.hpp>
+#include <tarn/maintenance/serialization.hpp>
+#include <tarn/table.hpp>
+#include <tarn/table/commit.hpp>
