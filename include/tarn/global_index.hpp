@@ -9,4 +9,5 @@
 #include <tarn/global_index/scalar_index.hpp>
 #include <tarn/global_index/scalar_index_builder.hpp>
 #include <tarn/global_index/scalar_index_reader.hpp>
+#include <tarn/global_index/scalar_kinds.hpp>
 #include <tarn/rows/row_selection.hpp>

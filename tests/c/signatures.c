@@ -44,6 +44,8 @@ PIN(tarn_index_open, tarn_error*, const tarn_source*, const tarn_schema*, const 
     tarn_index**);
 PIN(tarn_index_query, tarn_error*, const tarn_index*, const tarn_predicate*, uint64_t, tarn_match*,
     tarn_selection**);
+PIN(tarn_index_query_with, tarn_error*, const tarn_index*, const tarn_predicate*,
+    const tarn_context*, uint64_t, tarn_match*, tarn_selection**);
 PIN(tarn_index_free, void, tarn_index*);
 PIN(tarn_deletion_vector_read, tarn_error*, const tarn_source*, const tarn_deletion_file*, uint64_t,
     const tarn_context*, tarn_selection**);

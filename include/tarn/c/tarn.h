@@ -214,6 +214,11 @@ TARN_API tarn_error* tarn_index_open(const tarn_source* source, const tarn_schem
 /* `row_count` is that of the data file, or the size of a global index's row range. */
 TARN_API tarn_error* tarn_index_query(const tarn_index* index, const tarn_predicate* predicate,
                                       uint64_t row_count, tarn_match* match, tarn_selection** out);
+/* Under this query's own context, so that cancelling it leaves the index fit for the next. Here NULL
+ * stands for the context that opened the index. */
+TARN_API tarn_error* tarn_index_query_with(const tarn_index* index, const tarn_predicate* predicate,
+                                           const tarn_context* context, uint64_t row_count,
+                                           tarn_match* match, tarn_selection** out);
 TARN_API void tarn_index_free(tarn_index* index);
 
 typedef struct tarn_deletion_file {

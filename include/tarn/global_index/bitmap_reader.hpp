@@ -11,6 +11,7 @@
 #include <tarn/global_index/index_type.hpp>
 #include <tarn/global_index/read_options.hpp>
 #include <tarn/global_index/top_rows.hpp>
+#include <tarn/index/reader.hpp>
 #include <tarn/rows/match.hpp>
 #include <tarn/rows/serialization.hpp>
 #include <tarn/sst/detail/block_file.hpp>
@@ -90,11 +91,7 @@ class BitmapGlobalReader {
 
   /// The rows whose value, or any of whose elements, is among `values`.
   Result<RowSet> find(const ColumnFilter& values, const Context& context) const {
-    const auto ranges = values.ranges().list();
-    // Open at both ends, as `<>` and NOT IN are: what it leaves out is the shorter list.
-    const bool by_complement = !is_multivalue() && !values.tests_keys() && !ranges.empty() &&
-                               ranges.front().from == Key::lowest() &&
-                               ranges.back().to == Key::highest();
+    const bool by_complement = inverts(values);
     TARN_TRY(
         RowSet rows,
         find_keys(by_complement ? ColumnFilter(values.ranges().complement()) : values, context));
@@ -108,12 +105,41 @@ class BitmapGlobalReader {
   }
 
   Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible = {}) const {
-    detail::TopRows best(top, eligible, column_.type, context_);
-    TARN_CHECK(offer_to(best, context_));
-    return std::move(best).finish(context_);
+    return top_n(top, eligible, context_);
+  }
+  Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible,
+                       const Context& context) const {
+    detail::TopRows best(top, eligible, column_.type, context);
+    TARN_CHECK(offer_to(best, context));
+    return std::move(best).finish(context);
   }
 
-  /// For tarn's own use.
+  /// What `find` would take. It reads a few blocks of the dictionary, or else goes by their number.
+  Result<IndexCost> estimate(const ColumnFilter& values, const Context& context) const {
+    constexpr std::size_t few = 4;
+    const bool by_complement = inverts(values);
+    const ColumnFilter keys = by_complement ? ColumnFilter(values.ranges().complement()) : values;
+    const Entries blocks = blocks_of(keys);
+    const std::uint64_t total = std::max<std::uint64_t>(1, footer_.null_rows.offset);
+    std::uint64_t bytes = blocks.size() > few ? total / blocks_.size() * blocks.size() : 0;
+    if (blocks.size() <= few) {
+      TARN_TRY(const auto bitmaps, bitmaps_of(blocks, keys, context));
+      for (const Extent bitmap : bitmaps) bytes += bitmap.size;
+    }
+    const double share = std::min(1.0, static_cast<double>(bytes) / static_cast<double>(total));
+    return IndexCost{bytes + (values.matches_null() ? footer_.null_rows.size : 0),
+                     by_complement ? 1 - share : share};
+  }
+
+  /// About the memory that it holds, apart from its cache.
+  std::uint64_t size_in_bytes() const {
+    return sizeof *this + file_.size_with(footer_.index_block, index_bytes_) +
+           blocks_.capacity() * sizeof(detail::DictionaryEntry);
+  }
+
+ private:
+  friend class detail::TopRows;
+
   Status offer_to(detail::TopRows& best, const Context& context) const {
     if (is_multivalue()) return detail::unsupported("a multivalue index cannot order its rows");
     const auto offer = [&](Datum key, Extent bitmap) -> Status {
@@ -124,20 +150,20 @@ class BitmapGlobalReader {
     TARN_CHECK(offer(best.null_key(), footer_.null_rows));
     bool done = false;
     for (std::size_t b = 0; b < blocks_.size() && !done; ++b) {
-      TARN_CHECK(with_entries(blocks_[best.nth(b, blocks_.size())], context,
-                              [&](const Entries& entries) -> Status {
-                                for (std::size_t e = 0; e < entries.size() && !done; ++e) {
-                                  const auto& [key, bitmap] = entries[best.nth(e, entries.size())];
-                                  done = !best.wants(key);
-                                  if (!done) TARN_CHECK(offer(key, bitmap));
-                                }
-                                return {};
-                              }));
+      TARN_CHECK(for_each_block({&blocks_[best.nth(b, blocks_.size())], 1}, context,
+                                [&](const Entries& entries) -> Status {
+                                  for (std::size_t e = 0; e < entries.size() && !done; ++e) {
+                                    const auto& [key, bitmap] =
+                                        entries[best.nth(e, entries.size())];
+                                    done = !best.wants(key);
+                                    if (!done) TARN_CHECK(offer(key, bitmap));
+                                  }
+                                  return {};
+                                }));
     }
     return {};
   }
 
- private:
   using File = detail::BlockFile<S>;
   using Entries = std::vector<detail::DictionaryEntry>;
 
@@ -167,33 +193,57 @@ class BitmapGlobalReader {
     return reader;
   }
 
-  Status with_entries(const detail::DictionaryEntry& block, const Context& context,
-                      auto&& visit) const {
-    return file_.with(block.target, detail::Framing::block, context, [&](Bytes plain) -> Status {
-      TARN_TRY(const Entries entries, detail::parse_dictionary(plain, block.target.offset, codec_));
-      if (entries.empty() || entries[0].key != block.key)
-        return codec_.out_of_order().at(block.target.offset);
-      detail::count(context, &Counters::blocks_scanned);
-      return visit(entries);
-    });
+  /// Open at both ends, as `<>` and NOT IN are: what it leaves out is the shorter list.
+  bool inverts(const ColumnFilter& values) const {
+    const auto ranges = values.ranges().list();
+    return !is_multivalue() && !values.tests_keys() && !ranges.empty() &&
+           ranges.front().from == Key::lowest() && ranges.back().to == Key::highest();
   }
 
-  Result<RowSet> find_keys(const ColumnFilter& values, const Context& context) const {
-    std::vector<Extent> bitmaps;
-    auto block = blocks_.begin();  // the first that has not been read
+  /// Calls `visit(entries)` for each of `blocks`, which ascend and are fetched together.
+  Status for_each_block(std::span<const detail::DictionaryEntry> blocks, const Context& context,
+                        auto&& visit) const {
+    std::vector<Extent> extents;
+    for (const auto& block : blocks) extents.push_back(block.target);
+    return file_.for_each(extents, detail::Framing::block, context,
+                          [&](std::size_t i, Bytes plain) -> Status {
+                            TARN_TRY(const Entries entries,
+                                     detail::parse_dictionary(plain, extents[i].offset, codec_));
+                            if (entries.empty() || entries[0].key != blocks[i].key)
+                              return codec_.out_of_order().at(extents[i].offset);
+                            detail::count(context, &Counters::blocks_scanned);
+                            return visit(entries);
+                          });
+  }
+
+  /// The blocks of the dictionary in which `values` may be.
+  Entries blocks_of(const ColumnFilter& values) const {
+    Entries wanted;
+    auto block = blocks_.begin();  // the first that has not been taken
     for (const KeyRange& range : values.ranges().list()) {
       const auto after = std::partition_point(block, blocks_.end(),
                                               [&](auto& b) { return b.key <= range.from.view(); });
       if (after != block) block = after - 1;
-      for (; block != blocks_.end() && block->key < range.to.view(); ++block) {
-        TARN_CHECK(with_entries(*block, context, [&](const Entries& entries) {
-          for (const auto& [key, bitmap] : entries) {
-            if (values.matches(key)) bitmaps.push_back(bitmap);
-          }
-          return Status();
-        }));
-      }
+      for (; block != blocks_.end() && block->key < range.to.view(); ++block)
+        wanted.push_back(*block);
     }
+    return wanted;
+  }
+
+  Result<std::vector<Extent>> bitmaps_of(const Entries& blocks, const ColumnFilter& values,
+                                         const Context& context) const {
+    std::vector<Extent> bitmaps;
+    TARN_CHECK(for_each_block(blocks, context, [&](const Entries& entries) {
+      for (const auto& [key, bitmap] : entries) {
+        if (values.matches(key)) bitmaps.push_back(bitmap);
+      }
+      return Status();
+    }));
+    return bitmaps;
+  }
+
+  Result<RowSet> find_keys(const ColumnFilter& values, const Context& context) const {
+    TARN_TRY(const auto bitmaps, bitmaps_of(blocks_of(values), values, context));
     return load_rows(bitmaps, context);
   }
 
@@ -201,14 +251,12 @@ class BitmapGlobalReader {
     IndexSummary summary{.block_count = blocks_.size()};
     std::vector<Extent> bitmaps;
     auto& keys = summary.meta.keys;
-    for (const detail::DictionaryEntry& block : blocks_) {
-      TARN_CHECK(with_entries(block, context_, [&](const Entries& entries) -> Status {
-        if (keys && !codec_.may_precede(keys->last, entries[0].key)) return codec_.out_of_order();
-        keys = {keys ? keys->first : Key(entries[0].key), Key(entries.back().key)};
-        for (const auto& entry : entries) bitmaps.push_back(entry.target);
-        return {};
-      }));
-    }
+    TARN_CHECK(for_each_block(blocks_, context_, [&](const Entries& entries) -> Status {
+      if (keys && !codec_.may_precede(keys->last, entries[0].key)) return codec_.out_of_order();
+      keys = {keys ? keys->first : Key(entries[0].key), Key(entries.back().key)};
+      for (const auto& entry : entries) bitmaps.push_back(entry.target);
+      return {};
+    }));
     summary.key_count = bitmaps.size();
     TARN_TRY(summary.rows, load_rows(bitmaps, context_));
     TARN_TRY(const RowSet non_null, load_rows({&footer_.non_null_rows, 1}, context_));

@@ -9,6 +9,7 @@
 #include <tarn/global_index/index_summary.hpp>
 #include <tarn/global_index/read_options.hpp>
 #include <tarn/global_index/top_rows.hpp>
+#include <tarn/index/reader.hpp>
 #include <tarn/rows/match.hpp>
 #include <tarn/sst/detail/block_file.hpp>
 #include <tarn/sst/detail/key_bloom.hpp>
@@ -79,12 +80,40 @@ class BTreeReader {
 
   /// The rows that `ORDER BY column LIMIT n` keeps. It reads blocks from one end until it has them.
   Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible = {}) const {
-    detail::TopRows best(top, eligible, column_.type, context_);
-    TARN_CHECK(offer_to(best, context_));
-    return std::move(best).finish(context_);
+    return top_n(top, eligible, context_);
+  }
+  Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible,
+                       const Context& context) const {
+    detail::TopRows best(top, eligible, column_.type, context);
+    TARN_CHECK(offer_to(best, context));
+    return std::move(best).finish(context);
   }
 
-  /// For tarn's own use.
+  /// What `find` would take, from the index block alone.
+  Result<IndexCost> estimate(const ColumnFilter& values) const {
+    detail::BTreePlan plan(index_, codec_, first_key_);
+    const KeyRanges all = keys_ascend_ ? KeyRanges() : KeyRanges::all();
+    for (const KeyRange& range : (keys_ascend_ ? values.ranges() : all).list())
+      TARN_CHECK(plan.add(range));
+    std::uint64_t bytes = values.matches_null() ? footer_.null_rows.size : 0;
+    for (const Extent block : plan.blocks()) bytes += block.size;
+    const std::uint64_t total =
+        std::max<std::uint64_t>(1, footer_.index_block.offset - footer_.bloom_filter.size);
+    bytes = std::min(bytes, total);
+    const bool can_invert = dense_row_count_ && !values.tests_keys();
+    return IndexCost{
+        can_invert ? std::min(bytes, total - bytes + total / (index_.count + 1)) : bytes,
+        static_cast<double>(bytes) / static_cast<double>(total)};
+  }
+
+  /// About the memory that it holds, apart from its cache.
+  std::uint64_t size_in_bytes() const {
+    return sizeof *this + file_.size_with(footer_.index_block, index_bytes_);
+  }
+
+ private:
+  friend class detail::TopRows;
+
   Status offer_to(detail::TopRows& best, const Context& context) const {
     const auto offer_nulls = [&]() -> Status {
       if (!best.wants(best.null_key())) return {};
@@ -112,7 +141,6 @@ class BTreeReader {
     return best.nulls_first() ? Status() : offer_nulls();
   }
 
- private:
   using File = detail::BlockFile<S>;
   using Framing = detail::Framing;
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <tarn/file_index/detail/lazy.hpp>
 #include <tarn/global_index/scalar_index_reader.hpp>
+#include <tarn/io/detail/fetcher.hpp>
 #include <tarn/io/file_system.hpp>
 
 namespace tarn::inline v1 {
@@ -21,11 +22,13 @@ struct IndexFile {
   std::optional<ByteVector> meta{};  ///< `_INDEX_META`. Without it the file is never pruned.
   std::uint64_t first_row_id = 0;    ///< `_ROW_RANGE_START`, which the file's ids count from.
   std::optional<std::uint64_t> dense_row_count{};  ///< As in `IndexFacts`.
+  std::optional<std::uint64_t> size{};  ///< `_FILE_SIZE`. It saves an object store a request.
 };
 
 /// The global index files of one column, as one index in the table's row ids. Their key ranges and
-/// row ranges may overlap. A file is opened only when its metadata cannot rule it out, and then
-/// stays open. Threads may share this. Its answers are about the rows that the files cover.
+/// row ranges may overlap. A file is opened only when its metadata cannot rule it out, and its
+/// reader is then kept. Threads may share this. Its answers are about the rows that the files
+/// cover.
 class ScalarIndex {
  public:
   /// Does no I/O. `file_system` must outlive the index.
@@ -35,7 +38,7 @@ class ScalarIndex {
     ScalarIndex index(std::move(column), file_system, options, context);
     for (IndexFile& file : files) {
       auto shard = std::make_unique<Shard>();
-      TARN_CHECK(detail::check_index_type(file.type, index.column_.type).within(quote(file.path)));
+      TARN_CHECK(detail::scalar_type_for(file.type, index.column_.type).within(quote(file.path)));
       if (file.first_row_id > max_row_id)
         return detail::corrupt(quote(file.path), " starts at a negative row id");
       if (file.meta) {
@@ -44,25 +47,34 @@ class ScalarIndex {
                      .within(quote(file.path)));
       }
       shard->facts.dense_row_count = file.dense_row_count;
+      shard->facts.path = file.path;
       shard->file = std::move(file);
       index.shards_.push_back(std::move(shard));
     }
     return index;
   }
 
-  Result<Match> query(const Predicate& predicate) const {
-    TARN_TRY(const Filter filter, bind_predicate(predicate, {&column_, 1}, context_));
-    return query(filter);
+  Result<Match> query(const Predicate& predicate) const { return query(predicate, context_); }
+  Result<Match> query(const Predicate& predicate, const Context& context) const {
+    TARN_TRY(const Filter filter, bind_predicate(predicate, {&column_, 1}, context));
+    return query(filter, context);
   }
 
   /// `filter` must be bound to a schema in which the column has this index's type.
-  Result<Match> query(const Filter& filter) const {
-    return evaluate_leaves(filter, [&](const Filter& leaf) { return query_leaf(leaf); });
+  Result<Match> query(const Filter& filter) const { return query(filter, context_); }
+  Result<Match> query(const Filter& filter, const Context& context) const {
+    detail::Fetcher fetcher(*file_system_, context);
+    return evaluate_leaves(filter, [&](const Filter& leaf) { return query_leaf(leaf, fetcher); });
   }
 
   /// The rows that `ORDER BY column LIMIT n` keeps. Files that cannot hold any stay closed.
   Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible = {}) const {
-    detail::TopRows best(top, eligible, column_.type, context_);
+    return top_n(top, eligible, context_);
+  }
+  Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible,
+                       const Context& context) const {
+    detail::Fetcher fetcher(*file_system_, context);
+    detail::TopRows best(top, eligible, column_.type, context);
     const Key unbeatable = top.descending ? Key::highest() : Key::lowest();
     std::vector<std::pair<Key, Shard*>> by_best_key;
     for (const auto& shard : shards_) {
@@ -81,19 +93,21 @@ class ScalarIndex {
     });
     for (const auto& [key, shard] : by_best_key) {
       if (!best.wants(key)) break;
-      TARN_TRY(const ScalarIndexReader* reader, open(*shard));
       best.set_first_row_id(shard->file.first_row_id);
-      TARN_CHECK(reader->offer_to(best).within(quote(shard->file.path)));
+      // As a task, so that the file is opened once.
+      TARN_CHECK(fetcher.run(1, [&, chosen = shard](std::size_t) -> Status {
+        TARN_TRY(const ScalarIndexReader* reader, open(*chosen, fetcher));
+        return best.take_from(*reader, fetcher.context()).within(quote(chosen->file.path));
+      }));
     }
-    return std::move(best).finish(context_);
+    return std::move(best).finish(context);
   }
 
  private:
   struct Shard {
     IndexFile file;
     IndexFacts facts;
-    std::mutex opening;
-    std::optional<ScalarIndexReader> reader;
+    detail::file_index::Lazy<ScalarIndexReader> reader;
   };
 
   ScalarIndex(Field column, FileSystem& file_system, const IndexReadOptions& options,
@@ -106,35 +120,38 @@ class ScalarIndex {
     context_.cache = cache_.get();  // one budget for all the files
   }
 
-  /// A failure is not remembered, so the next query tries again.
-  Result<const ScalarIndexReader*> open(Shard& shard) const {
-    const std::lock_guard lock(shard.opening);
-    if (!shard.reader) {
-      TARN_TRY(AnySource source, file_system_->open(shard.file.path));
-      TARN_TRY(shard.reader, ScalarIndexReader::open(shard.file.type, std::move(source), column_,
-                                                     context_, options_, shard.facts)
-                                 .within(quote(shard.file.path)));
-    }
-    return &*shard.reader;
+  /// The reader is of the index's memory and cache, whichever query opens it.
+  Result<const ScalarIndexReader*> open(const Shard& shard, detail::Fetcher& fetcher) const {
+    return shard.reader.get([&]() -> Result<ScalarIndexReader> {
+      TARN_TRY(const std::uint64_t size, fetcher.size_of({shard.file.path, shard.file.size}));
+      Context lasting = fetcher.lasting_context(context_.memory);
+      lasting.cache = context_.cache;
+      return ScalarIndexReader::open(shard.file.type, detail::NamedSource(shard.file.path, size),
+                                     column_, lasting, options_, shard.facts)
+          .within(quote(shard.file.path));
+    });
   }
 
-  Result<Match> query_leaf(const Filter& leaf) const {
+  Result<Match> query_leaf(const Filter& leaf, detail::Fetcher& fetcher) const {
     if (!detail::answers_leaf(column_, leaf)) return Match::unknown();
-    Match all = Match::exact({});
+    std::vector<const Shard*> wanted;
     for (const auto& shard : shards_) {
-      if (shard->facts.meta && !shard->facts.meta->may_match(leaf.values)) {
-        detail::count(context_, &Counters::files_pruned);
-        continue;
-      }
-      TARN_TRY(const ScalarIndexReader* reader, open(*shard));
-      TARN_TRY(Match match, reader->query(leaf).within(quote(shard->file.path)));
-      if (match.is_unknown()) return match;
-      if (const auto first = static_cast<std::int64_t>(shard->file.first_row_id); first != 0) {
-        RowSet rows = match.rows().shifted(first);
+      if (!shard->facts.meta || shard->facts.meta->may_match(leaf.values))
+        wanted.push_back(shard.get());
+    }
+    detail::count(fetcher.context(), &Counters::files_pruned, shards_.size() - wanted.size());
+    Match all = Match::exact({});
+    TARN_CHECK(fetcher.run(wanted.size(), [&](std::size_t i) -> Status {
+      const IndexFile& file = wanted[i]->file;
+      TARN_TRY(const ScalarIndexReader* reader, open(*wanted[i], fetcher));
+      TARN_TRY(Match match, reader->query(leaf, fetcher.context()).within(quote(file.path)));
+      if (file.first_row_id != 0 && !match.is_unknown()) {
+        RowSet rows = match.rows().shifted(static_cast<std::int64_t>(file.first_row_id));
         match = match.is_exact() ? Match::exact(std::move(rows)) : Match::superset(std::move(rows));
       }
       all = std::move(all) | std::move(match);
-    }
+      return {};
+    }));
     return all;
   }
 

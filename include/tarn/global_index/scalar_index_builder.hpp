@@ -21,11 +21,11 @@ class ScalarIndexBuilder {
   static Result<ScalarIndexBuilder> create(std::string_view type, const DataType& column_type,
                                            const Options& options, SortOptions sort = {},
                                            const Context& context = {}) {
-    TARN_CHECK(detail::check_index_type(type, column_type));
+    TARN_TRY(const detail::ScalarType known, detail::scalar_type_for(type, column_type));
     const DataType& key_type = detail::key_type_of(column_type);
     ScalarIndexBuilder builder;
-    builder.multivalue_ = type == "multivalue";
-    if (type == "btree") {
+    builder.multivalue_ = known.of_elements;
+    if (known.layout == detail::ScalarLayout::btree) {
       TARN_TRY(const auto parsed, BTreeWriteOptions::from(options));
       TARN_TRY(builder.btree_, BTreeBuilder::create(key_type, parsed, std::move(sort), context));
     } else {

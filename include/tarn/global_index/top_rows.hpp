@@ -29,6 +29,11 @@ class TopRows {
         ties_(type, context.float_order),
         groups_(Better{top.descending}) {}
 
+  /// Has an index offer its rows.
+  Status take_from(const auto& reader, const Context& context) {
+    return reader.offer_to(*this, context);
+  }
+
   bool nulls_first() const { return top_.nulls_first; }
   /// The position of the `i`th best of `count` ascending things.
   std::size_t nth(std::size_t i, std::size_t count) const {
@@ -84,7 +89,8 @@ class TopRows {
   TopN top_;
   EligibleRows eligible_;
   ComparisonBinder ties_;
-  std::map<Key, RowSet, Better> groups_;  // best first; without the last, too few rows
+  // Best first. Dropping the last group would leave fewer than `limit` rows.
+  std::map<Key, RowSet, Better> groups_;
   std::uint64_t count_ = 0;
   std::uint64_t first_row_id_ = 0;
 };

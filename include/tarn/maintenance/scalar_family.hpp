@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
 #include <tarn/arrow/array_view.hpp>
 #include <tarn/global_index/scalar_index_builder.hpp>
+#include <tarn/global_index/scalar_kinds.hpp>
 #include <tarn/table/index_family.hpp>
 
 namespace tarn::inline v1 {
@@ -64,9 +66,13 @@ class ScalarPayloadBuilder final : public PayloadBuilder {
 
 class ScalarFamily final : public IndexFamily {
  public:
-  explicit ScalarFamily(const Context& context) : context_(context) {}
+  /// It builds only the type `only`, unless that is empty.
+  explicit ScalarFamily(const Context& context, std::string only = {})
+      : context_(context), only_(std::move(only)) {}
 
-  bool builds(std::string_view type) const override { return is_scalar_index_type(type); }
+  bool builds(std::string_view type) const override {
+    return is_scalar_index_type(type) && (only_.empty() || type == only_);
+  }
 
   Status validate(const IndexDefinition& definition, const TableSchema& /*schema*/) const override {
     TARN_CHECK(new_builder(definition, {context_}));
@@ -85,6 +91,7 @@ class ScalarFamily final : public IndexFamily {
 
  private:
   Context context_;
+  std::string only_;
 };
 
 }  // namespace detail
@@ -93,6 +100,16 @@ class ScalarFamily final : public IndexFamily {
 /// `context` has no codec for.
 inline std::shared_ptr<const IndexFamily> scalar_family(const Context& context = {}) {
   return std::make_shared<const detail::ScalarFamily>(context);
+}
+
+/// `scalar_index_kinds`, each with the family that builds it.
+inline IndexKinds buildable_index_kinds(const Context& context = {}) {
+  IndexKinds kinds;
+  for (IndexKind kind : scalar_index_kinds().all()) {
+    kind.family = std::make_shared<const detail::ScalarFamily>(context, kind.name);
+    kinds.add(std::move(kind));
+  }
+  return kinds;
 }
 
 }  // namespace tarn::inline v1

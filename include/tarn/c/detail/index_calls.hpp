@@ -5,12 +5,13 @@
 
 #include <tarn/c/detail/handles.hpp>
 #include <tarn/file_index/container_reader.hpp>
-#include <tarn/global_index/scalar_index_reader.hpp>
+#include <tarn/global_index/scalar_kinds.hpp>
 #include <tarn/meta/deletion_vector.hpp>
 
 struct tarn_index {
   std::shared_ptr<const tarn::detail::SharedContext> shared;
-  std::variant<tarn::ContainerReader, tarn::ScalarIndexReader> reader;
+  std::variant<tarn::ContainerReader, std::shared_ptr<const tarn::IndexReader>> reader;
+  tarn::Schema schema;
 };
 
 namespace tarn::inline v1::detail {
@@ -26,26 +27,31 @@ inline Result<tarn_index> open_any_index(AnySource source, const Schema& schema,
   const Bytes tail = ends[1].bytes;
   if (is_container(head)) {
     TARN_TRY(auto reader, ContainerReader::open(std::move(source), schema, context));
-    return tarn_index{std::move(shared), std::move(reader)};
+    return tarn_index{std::move(shared), std::move(reader), schema};
   }
-  // The bitmap index of Paimon 1.4 has no magic number, but starts with its version.
-  const bool is_btree = BTreeFooter::recognises(tail);
-  if (!is_btree && !BitmapGlobalFooter::recognises(tail) && head[0] != std::byte{1} &&
-      head[0] != std::byte{2}) {
+  const Field column = schema.empty() ? Field{"", types::boolean()} : schema[0];
+  const IndexKind* kind = scalar_index_kinds().recognise(head, tail, column);
+  if (!kind)
     return corrupt("no magic number of an index: the file is truncated or of another format");
-  }
   if (schema.size() != 1) {
     return invalid("a global index needs a schema of one column, not ", schema.size());
   }
-  const bool of_arrays = schema[0].type.kind() == TypeKind::array;
-  const std::string_view type = is_btree ? "btree" : of_arrays ? "multivalue" : "bitmap";
-  TARN_TRY(auto reader, ScalarIndexReader::open(type, std::move(source), schema[0], context));
-  return tarn_index{std::move(shared), std::move(reader)};
+  TARN_TRY(std::shared_ptr<const IndexReader> reader,
+           kind->open({std::move(source), column, {}}, context));
+  return tarn_index{std::move(shared), std::move(reader), schema};
 }
 
-inline Status check_row_count(const RowSet& rows, std::uint64_t row_count) {
+inline Status check_rows_fit(const RowSet& rows, std::uint64_t row_count) {
   if (rows.empty() || rows.max() < row_count) return {};
   return invalid("`row_count` is ", row_count, ", but the file names row ", rows.max());
+}
+
+inline Result<Match> query_any_index(const tarn_index& index, const Predicate& predicate,
+                                     const Context& context) {
+  TARN_TRY(const Filter filter, bind_predicate(predicate, index.schema, context));
+  const auto* container = std::get_if<ContainerReader>(&index.reader);
+  return container ? container->query(filter, context)
+                   : std::get<1>(index.reader)->query(filter, context);
 }
 
 }  // namespace tarn::inline v1::detail
@@ -65,19 +71,24 @@ tarn_error* tarn_index_open(const tarn_source* source, const tarn_schema* schema
 
 tarn_error* tarn_index_query(const tarn_index* index, const tarn_predicate* predicate,
                              uint64_t row_count, tarn_match* match, tarn_selection** out) {
+  return tarn_index_query_with(index, predicate, nullptr, row_count, match, out);
+}
+
+tarn_error* tarn_index_query_with(const tarn_index* index, const tarn_predicate* predicate,
+                                  const tarn_context* context, uint64_t row_count,
+                                  tarn_match* match, tarn_selection** out) {
   using namespace tarn::detail;
   return make_handle(out, [&]() -> tarn::Result<tarn_selection> {
     TARN_CHECK(require(index, "index"));
     TARN_CHECK(require(predicate, "predicate"));
     TARN_CHECK(require(match, "match"));
-    const auto query = [&](const auto& reader) { return reader.query(predicate->predicate); };
-    TARN_TRY(tarn::Match found, std::visit(query, index->reader));
-    if (!found.is_unknown()) TARN_CHECK(check_row_count(found.rows(), row_count));
+    const tarn::Context& own = (context ? context->shared.get() : index->shared.get())->context;
+    TARN_TRY(tarn::Match found, query_any_index(*index, predicate->predicate, own));
+    if (!found.is_unknown()) TARN_CHECK(check_rows_fit(found.rows(), row_count));
     *match = found.is_unknown() ? TARN_MATCH_UNKNOWN
              : found.is_exact() ? TARN_MATCH_EXACT
                                 : TARN_MATCH_SUPERSET;
-    return tarn_selection{
-        tarn::RowSelection::of(row_count, std::move(found), {}, index->shared->context)};
+    return tarn_selection{tarn::RowSelection::of(row_count, std::move(found), {}, own)};
   });
 }
 
@@ -95,7 +106,7 @@ tarn_error* tarn_deletion_vector_read(const tarn_source* source, const tarn_dele
     tarn::DeletionFile wanted{.offset = vector->offset, .length = vector->length};
     if (vector->cardinality >= 0) wanted.cardinality = static_cast<uint64_t>(vector->cardinality);
     TARN_TRY(tarn::RowSet deleted, tarn::read_deletion_vector(file, wanted, shared->context));
-    TARN_CHECK(check_row_count(deleted, row_count));
+    TARN_CHECK(check_rows_fit(deleted, row_count));
     return tarn_selection{tarn::RowSelection::of(row_count, std::move(deleted),
                                                  tarn::Polarity::excluded, shared->context)};
   });

@@ -25,18 +25,7 @@ class CallbackFileSystem final : public FileSystem {
     return OwnedSource(&source).share();
   }
 
-  Result<std::unique_ptr<OutputFile>> create(const std::string& /*path*/,
-                                             IfExists /*if_exists*/) override {
-    return only_opens();
-  }
-  Status remove(const std::string& /*path*/) override { return only_opens(); }
-  Result<std::vector<std::string>> list(const std::string& /*path*/) override {
-    return only_opens();
-  }
-
  private:
-  static Error only_opens() { return unsupported("a tarn_file_system can only open files"); }
-
   tarn_file_system callbacks_;
 };
 

@@ -21,6 +21,11 @@
 
 namespace tarn::inline v1::detail {
 
+struct WholeFile {
+  FileRef file;
+  SizeLimit limit;
+};
+
 /// One query's way to storage. It has one owner.
 class Fetcher final : private FileSystem {
  public:
@@ -39,6 +44,15 @@ class Fetcher final : private FileSystem {
 
   /// For the query's readers: a `NamedSource` that is read under it reaches this fetcher.
   const Context& context() const { return context_; }
+
+  /// For opening a reader that outlives the query. What it reads is copied to `memory`, so that it
+  /// depends on neither the query's memory nor its storage.
+  Context lasting_context(std::pmr::memory_resource* memory) {
+    Context lasting = context_;
+    lasting.memory = memory;
+    lasting.files = &copying_;
+    return lasting;
+  }
 
   /// Runs the tasks numbered below `count`, until one fails.
   Status run(std::size_t count, const Task& task) {
@@ -74,10 +88,14 @@ class Fetcher final : private FileSystem {
     return {};
   }
 
+  /// Whether the running task has asked for bytes that are not there yet. What it returns is then
+  /// ignored, even if a host's reader has made light of the failure.
+  bool is_waiting() const { return current_ && current_->unserved != 0; }
+
   /// Reads whole files. One that cannot be read has an error of its own.
-  Result<std::vector<Result<Buffer>>> read_whole(std::span<const FileRef> files, SizeLimit limit) {
+  Result<std::vector<Result<Buffer>>> read_whole(std::span<const WholeFile> files) {
     std::vector<FileRequest> requests;
-    for (const FileRef& file : files) requests.push_back({Kind::whole, file, {}, limit});
+    for (const auto& [file, limit] : files) requests.push_back({Kind::whole, file, {}, limit});
     TARN_CHECK(obtain(requests));
     return outcomes_of(requests);
   }
@@ -120,6 +138,22 @@ class Fetcher final : private FileSystem {
     std::size_t unserved = 0;
     std::list<FileRequest> requests{};  ///< The last `unserved` of them are still to be fetched.
     std::vector<std::pair<std::string, AnySource>> open_files{};
+  };
+
+  struct CopyingReads final : FileSystem {
+    explicit CopyingReads(Fetcher& owner) : fetcher(owner) {}
+
+    Result<AnySource> open(const std::string& path) override { return fetcher.open(path); }
+    std::optional<std::vector<Result<Buffer>>> read_files(std::span<const FileRead> reads,
+                                                          const Context& context) override {
+      auto outcomes = fetcher.read_files(reads, context);
+      for (Result<Buffer>& outcome : *outcomes) {
+        if (outcome) outcome = copy_buffer(outcome->bytes, context.memory);
+      }
+      return outcomes;
+    }
+
+    Fetcher& fetcher;
   };
 
   Status attempt(Run& run, const Task& task, std::deque<FileRequest*>& queue) {
@@ -221,6 +255,7 @@ class Fetcher final : private FileSystem {
   Context host_;
   Context context_;
   Counters work_;
+  CopyingReads copying_{*this};
   Run* current_ = nullptr;
 };
 
@@ -228,10 +263,7 @@ class Fetcher final : private FileSystem {
 /// whichever query asks, so a reader of it can be kept from one query to the next.
 class NamedSource {
  public:
-  /// What is read for `keeper` is copied there, so that it depends on no query's memory or storage.
-  NamedSource(std::string path, std::uint64_t size,
-              const std::pmr::memory_resource* keeper = nullptr)
-      : file_{std::move(path), size}, keeper_(keeper) {}
+  NamedSource(std::string path, std::uint64_t size) : file_{std::move(path), size} {}
 
   std::uint64_t size() const { return *file_.size; }
 
@@ -249,14 +281,12 @@ class NamedSource {
     std::vector<Buffer> buffers(extents.size());
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       TARN_TRY(buffers[i], std::move((*outcomes)[i]));
-      if (context.memory == keeper_) buffers[i] = copy_buffer(buffers[i].bytes, context.memory);
     }
     return buffers;
   }
 
  private:
   FileRef file_;
-  const std::pmr::memory_resource* keeper_;
 };
 
 static_assert(BatchSource<NamedSource>);

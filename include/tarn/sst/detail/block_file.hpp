@@ -74,7 +74,11 @@ class BlockFile {
   /// The bytes before the footer.
   std::uint64_t body_size() const { return body_size_; }
   bool in_tail(Extent part) const { return part.offset >= tail_start(); }
-  std::uint64_t tail_size() const { return tail_.bytes.size(); }
+  /// The memory of the tail, and of a part that `load` gave unless that lies in it.
+  std::uint64_t size_with(Extent part, const Buffer& loaded) const {
+    const bool is_shared = in_tail(part) && loaded.bytes.size() == part.size;
+    return tail_.bytes.size() + (is_shared ? 0 : loaded.bytes.size());
+  }
   const BlockCache* cache() const { return cache_.get(); }
 
   /// One part, for a reader to keep. It bypasses the cache.

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tarn/core/options.hpp>
+#include <tarn/index/reader.hpp>
+#include <tarn/io/source.hpp>
+
+namespace tarn::inline v1 {
+
+class IndexFamily;
+struct FileIndexType;
+
+/// A payload of a global index, and what its table says about it. It lasts only for the call.
+struct IndexPayload {
+  AnySource source;
+  const Field& column;
+  const Options& options;       ///< The table's, under the query's overrides.
+  std::optional<Bytes> meta{};  ///< What its builder returned.
+  /// If present, it holds exactly the ids below this number.
+  std::optional<std::uint64_t> dense_row_count{};
+  std::string_view path{};  ///< Empty if it has none that a cache could know it by.
+};
+
+/// All that tarn knows of one kind of index. Any member but the name may be left out.
+struct IndexKind {
+  std::string name;  ///< As manifests and file index containers spell it.
+
+  /// Whether a file that has these first and last 64 bytes, or fewer if it is shorter, may be a
+  /// global index of this kind on `column`.
+  std::function<bool(Bytes head, Bytes tail, const Field& column)> recognises{};
+  /// Whether its global indexes on `column` can answer `test`, a leaf of a filter on that column.
+  std::function<bool(const Field& column, const Filter& test)> answers{};
+  /// False if a payload's metadata shows that no row matches, so that it need not be opened.
+  std::function<Result<bool>(Bytes meta, const Field& column, const Filter& test)> may_match{};
+  /// Of `context`, the reader may keep only `memory`, `limits`, `codecs`, `kernels` and `cache`.
+  std::function<Result<std::unique_ptr<IndexReader>>(const IndexPayload&, const Context& context)>
+      open{};
+  /// Builds its global indexes, and should claim no other kind's.
+  std::shared_ptr<const IndexFamily> family{};
+
+  std::shared_ptr<const FileIndexType> file_index{};  ///< Its form beside a data file.
+};
+
+}  // namespace tarn::inline v1

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <tarn/rows/match.hpp>
+
+namespace tarn::inline v1 {
+
+/// What a lookup would take, as far as an open index can tell without making it.
+struct IndexCost {
+  std::uint64_t bytes = 0;  ///< To read.
+  double share = 1;         ///< Of the payload's rows, about how many would match.
+};
+
+/// One open payload of a global index. Many threads and queries may share it, so it reads and
+/// allocates under the context of each call.
+///
+/// To batch reads across files, tarn may fail one and repeat the call once its bytes have arrived.
+/// So return a source's error as it is, and do not remember it.
+class IndexReader {
+ public:
+  virtual ~IndexReader() = default;
+
+  /// Ids count from the start of the payload's row range. After an unknown match or
+  /// `ErrorCode::unsupported`, its rows count as unindexed.
+  virtual Result<Match> query(const Filter& filter, const Context& context) const = 0;
+
+  /// Nothing: the planner assumes that all of the payload is read, and that any row may match.
+  virtual Result<std::optional<IndexCost>> estimate(const Filter& /*filter*/,
+                                                    const Context& /*context*/) const {
+    return std::nullopt;
+  }
+
+  /// The most memory that it will hold. Only a reader that says is kept in `Context::cache`.
+  virtual std::optional<std::uint64_t> size_in_bytes() const { return std::nullopt; }
+};
+
+}  // namespace tarn::inline v1
