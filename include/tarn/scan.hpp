@@ -4,6 +4,7 @@
 
 #include <tarn/meta/deletion_vector.hpp>
 #include <tarn/scan/exact_rows.hpp>
+#include <tarn/scan/planner.hpp>
 #include <tarn/scan/split_scanner.hpp>
 #include <tarn/scan/table_scan.hpp>
 #include <tarn/split.hpp>

@@ -118,7 +118,7 @@ void add_table_seeds(const std::string& name, const std::string& where, std::vec
   if (snapshot.index_manifest) paths.push_back("manifest/" + *snapshot.index_manifest);
   for (const std::string& list : {snapshot.base_manifest_list, snapshot.delta_manifest_list}) {
     paths.push_back("manifest/" + list);
-    for (const auto& meta : ok(view.table().read_manifest_list(list)))
+    for (const auto& meta : ok(detail::read_manifest_list(view.table(), list)))
       paths.push_back("manifest/" + meta.file_name);
   }
   for (const IndexEntry& entry : view.indexes()) paths.push_back("index/" + entry.file_name);

@@ -51,9 +51,10 @@ void check_recovery(const ModelTable& model, FileSystem& files, const std::strin
 /// The files that the latest snapshot added.
 std::set<std::string> files_of_latest(const Table& table, const std::vector<IndexEntry>& added) {
   const Snapshot latest = *ok(table.latest_snapshot());
-  std::set<std::string> paths{
-      table.snapshot_path(latest.id), table.manifest_path(latest.base_manifest_list),
-      table.manifest_path(latest.delta_manifest_list), table.manifest_path(*latest.index_manifest)};
+  std::set<std::string> paths{detail::folder_of(table).snapshot_path(latest.id),
+                              detail::folder_of(table).manifest_path(latest.base_manifest_list),
+                              detail::folder_of(table).manifest_path(latest.delta_manifest_list),
+                              detail::folder_of(table).manifest_path(*latest.index_manifest)};
   for (const IndexEntry& entry : added) paths.insert(table.index_path(entry));
   return paths;
 }

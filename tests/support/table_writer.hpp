@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,7 @@ class TableWriter {
     DataFileMeta file;
     BinaryRow partition{};
     bool is_addition = true;
+    std::int32_t bucket = 0;
   };
 
   /// Row tracking and data evolution are on unless `options` says otherwise.
@@ -82,7 +84,7 @@ class TableWriter {
   std::int64_t commit(std::vector<Change> changes, std::string kind = "APPEND") {
     const Table opened = table({.codecs = codecs});
     const std::optional<Snapshot> base = ok(opened.latest_snapshot());
-    Snapshot next = base.value_or(Snapshot{.next_row_id = 0});
+    Snapshot next = base.value_or(Snapshot{.total_record_count = 0, .next_row_id = 0});
     ++next.id;
     next.uuid.reset();
     next.schema_id = schema_.id;
@@ -91,13 +93,17 @@ class TableWriter {
     next.commit_kind = std::move(kind);
     next.base_manifest_list_size = next.delta_manifest_list_size = std::nullopt;
     std::vector<detail::ManifestMeta> earlier;
-    if (base) earlier = ok(opened.read_manifest_list(base->base_manifest_list));
+    if (base) earlier = ok(detail::read_manifest_list(opened, base->base_manifest_list));
     if (base) {
-      for (auto& meta : ok(opened.read_manifest_list(base->delta_manifest_list)))
+      for (auto& meta : ok(detail::read_manifest_list(opened, base->delta_manifest_list)))
         earlier.push_back(meta);
     }
+    if (std::exchange(merges_manifests, false)) earlier = merged_manifests(earlier);
     for (Change& change : changes) {
       DataFileMeta& file = change.file;
+      const auto rows = static_cast<std::uint64_t>(next.total_record_count.value_or(0));
+      next.total_record_count =
+          (change.is_addition ? rows + file.row_count : rows - file.row_count) & INT64_MAX;
       if (!change.is_addition || file.file_source != FileSourceKind::append) continue;
       if (file.min_sequence_number == 0)
         file.min_sequence_number = file.max_sequence_number = next.id;
@@ -140,10 +146,22 @@ class TableWriter {
   }
 
   const Codecs* codecs = nullptr;
+  std::size_t entries_per_manifest = 5000;
+  /// Whether manifest lists bound row ids, partitions and buckets, as those of Paimon 1.4 on do.
+  bool writes_bounds = true;
+  /// Has the next commit rewrite the earlier manifests, less what their deletions cancel.
+  bool merges_manifests = false;
 
  private:
   static constexpr std::string_view list_schema = R"({"type": "record", "name": "list", "fields": [
-    {"name": "_FILE_NAME", "type": "string"}, {"name": "_NUM_ADDED_FILES", "type": "long"}]})";
+    {"name": "_FILE_NAME", "type": "string"}, {"name": "_FILE_SIZE", "type": "long"},
+    {"name": "_NUM_ADDED_FILES", "type": "long"}, {"name": "_NUM_DELETED_FILES", "type": "long"},
+    {"name": "_PARTITION_STATS", "type": {"type": "record", "name": "stats", "fields": [
+      {"name": "_MIN_VALUES", "type": "bytes"}, {"name": "_MAX_VALUES", "type": "bytes"},
+      {"name": "_NULL_COUNTS", "type": {"type": "array", "items": ["null", "long"]}}]}},
+    {"name": "_MIN_BUCKET", "type": ["null", "int"]}, {"name": "_MAX_BUCKET", "type": ["null", "int"]},
+    {"name": "_MIN_ROW_ID", "type": ["null", "long"]},
+    {"name": "_MAX_ROW_ID", "type": ["null", "long"]}]})";
   static constexpr std::string_view manifest_schema = R"({"type": "record", "name": "e", "fields": [
     {"name": "_KIND", "type": "int"}, {"name": "_PARTITION", "type": "bytes"},
     {"name": "_BUCKET", "type": "int"},
@@ -194,19 +212,22 @@ class TableWriter {
     return out;
   }
 
+  static std::string row(const BinaryRow& value) { return std::string(as_text(value.serialize())); }
+  static detail::Json optional(const auto& value) {
+    return value ? detail::Json(*value) : detail::Json();
+  }
+  static detail::Json stats(const SimpleStats& value) {
+    detail::Json nulls = detail::Json::array();
+    for (const auto& count : value.null_counts) nulls.push_back(optional(count));
+    return detail::Json::array({row(value.min_values), row(value.max_values), nulls});
+  }
+
   static detail::Json entry_json(const Change& change) {
     using detail::Json;
-    const auto row = [](const BinaryRow& value) { return std::string(as_text(value.serialize())); };
-    const auto optional = [](const auto& value) { return value ? Json(*value) : Json(); };
-    const auto stats = [&](const SimpleStats& value) {
-      Json nulls = Json::array();
-      for (const auto& count : value.null_counts) nulls.push_back(optional(count));
-      return Json::array({row(value.min_values), row(value.max_values), nulls});
-    };
     const DataFileMeta& file = change.file;
     const bool has_stats = file.value_stats.min_values.size() != 0;
     return Json::array(
-        {change.is_addition ? 0 : 1, row(change.partition), 0,
+        {change.is_addition ? 0 : 1, row(change.partition), change.bucket,
          Json::array({file.file_name, file.file_size, file.row_count, row({}), row({}), stats({}),
                       stats(file.value_stats), file.min_sequence_number, file.max_sequence_number,
                       file.schema_id, file.level, file.extra_files,
@@ -215,26 +236,71 @@ class TableWriter {
                       optional(file.write_cols_sequences)})});
   }
 
-  std::vector<detail::ManifestMeta> write_manifests(const std::vector<Change>& changes) {
-    constexpr std::size_t per_manifest = 5000;
+  /// A partition is one INT, or there is none.
+  static void add_bounds(std::span<const Change> changes, detail::ManifestMeta& meta) {
+    const auto value = [](const Change& c) {
+      return c.partition.size() == 0 ? 0 : c.partition.number<std::int32_t>(0);
+    };
+    const auto [least, greatest] = std::minmax_element(
+        changes.begin(), changes.end(), [&](auto& a, auto& b) { return value(a) < value(b); });
+    meta.partitions = {least->partition, greatest->partition, {least->partition.size(), 0}};
+    meta.buckets = {INT32_MAX, INT32_MIN};
+    meta.rows = {max_row_id, 0};
+    for (const Change& change : changes) {
+      meta.buckets = {std::min(meta.buckets->first, change.bucket),
+                      std::max(meta.buckets->second, change.bucket)};
+      if (!detail::has_row_ids(change.file)) meta.rows.reset();
+      if (!meta.rows) continue;
+      const RowRange rows = detail::row_range_of(change.file);
+      meta.rows = {std::min(meta.rows->first, rows.first), std::max(meta.rows->last, rows.last)};
+    }
+  }
+
+  std::vector<detail::ManifestMeta> write_manifests(std::span<const Change> changes) {
     std::vector<detail::ManifestMeta> manifests;
-    for (std::size_t first = 0; first < changes.size(); first += per_manifest) {
+    while (!changes.empty()) {
+      const auto some = changes.first(std::min(entries_per_manifest, changes.size()));
+      changes = changes.subspan(some.size());
       std::vector<detail::Json> records;
       std::uint64_t added = 0;
-      for (std::size_t i = first; i < std::min(first + per_manifest, changes.size()); ++i) {
-        records.push_back(entry_json(changes[i]));
-        added += changes[i].is_addition ? 1U : 0U;
+      for (const Change& change : some) {
+        records.push_back(entry_json(change));
+        added += change.is_addition ? 1U : 0U;
       }
-      manifests.push_back({write_avro(manifest_schema, records), added});
+      detail::ManifestMeta& meta = manifests.emplace_back(
+          detail::ManifestMeta{write_avro(manifest_schema, records), added, some.size() - added});
+      meta.file_size = ok(files_.open(location_ + "/manifest/" + meta.file_name)).size();
+      if (writes_bounds) add_bounds(some, meta);
+      entries_[meta.file_name].assign(some.begin(), some.end());
     }
     return manifests;
   }
 
+  std::vector<detail::ManifestMeta> merged_manifests(
+      const std::vector<detail::ManifestMeta>& manifests) {
+    std::vector<Change> live;
+    for (const detail::ManifestMeta& meta : manifests) {
+      for (const Change& change : entries_.at(meta.file_name)) {
+        std::erase_if(
+            live, [&](const Change& old) { return old.file.file_name == change.file.file_name; });
+        if (change.is_addition) live.push_back(change);
+      }
+    }
+    std::reverse(live.begin(), live.end());  // merging may sort them in any way
+    return write_manifests(live);
+  }
+
   std::string write_list(const std::vector<detail::ManifestMeta>& manifests) {
-    std::vector<detail::Json> records;
+    using detail::Json;
+    std::vector<Json> records;
     records.reserve(manifests.size());
-    for (const auto& [name, added] : manifests)
-      records.push_back(detail::Json::array({name, added}));
+    for (const detail::ManifestMeta& m : manifests) {
+      records.push_back(Json::array(
+          {m.file_name, m.file_size, m.added_files, *m.deleted_files, stats(m.partitions),
+           m.buckets ? Json(m.buckets->first) : Json(),
+           m.buckets ? Json(m.buckets->second) : Json(), m.rows ? Json(m.rows->first) : Json(),
+           m.rows ? Json(m.rows->last) : Json()}));
+    }
     return write_avro(list_schema, records);
   }
 
@@ -246,6 +312,7 @@ class TableWriter {
   std::string location_;
   TableSchema schema_;
   std::uint64_t names_ = 0;
+  std::map<std::string, std::vector<Change>> entries_;  // of each manifest
 };
 
 }  // namespace tarn::test

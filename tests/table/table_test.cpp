@@ -55,7 +55,8 @@ TEST(Table, ListsTheFilesThatJavaDoes) {
     expected.insert(java["indexes"].begin(), java["indexes"].end());
     EXPECT_EQ(detail::Json(found).dump(1), detail::Json(expected).dump(1));
     if (name.starts_with("codec-")) {
-      const auto list = ok(view.table().open_manifest(view.snapshot()->delta_manifest_list));
+      const auto list =
+          ok(detail::open_manifest(view.table(), view.snapshot()->delta_manifest_list));
       EXPECT_EQ(list.codec(), name.substr(6));
     }
   }
@@ -235,7 +236,7 @@ TEST(Table, DamagedManifestsGiveErrorsNotCrashes) {
 }
 
 detail::Json manifest_records(const Table& table, const std::string& name) {
-  const AnySource file = ok(table.files().open(table.manifest_path(name)));
+  const AnySource file = ok(table.files().open(detail::folder_of(table).manifest_path(name)));
   return detail::Json::parse(ok(describe_avro_file(file, with_codecs)))["records"];
 }
 
@@ -246,7 +247,7 @@ TEST(Commit, CarriesOverAllThatItDoesNotRetire) {
   Snapshot base = *ok(table.latest_snapshot());
   base.watermark = 12;
   base.statistics = "stat-1";
-  put_text(files, table.snapshot_path(base.id), to_json(base));
+  put_text(files, detail::folder_of(table).snapshot_path(base.id), to_json(base));
   const std::vector<IndexEntry> entries = ok(table.indexes(base));
   const detail::IndexChanges changes{base.id, base.schema_id, {}, {entries[0].file_name}};
   const Snapshot next = *ok(detail::IndexCommit(table, changes, {}).run()).snapshot;
@@ -262,7 +263,7 @@ TEST(Commit, CarriesOverAllThatItDoesNotRetire) {
   EXPECT_EQ(manifest_records(table, next.base_manifest_list), manifests);
   EXPECT_TRUE(manifest_records(table, next.delta_manifest_list).empty());
   EXPECT_EQ(next.base_manifest_list_size,
-            ok(files.open(table.manifest_path(next.base_manifest_list))).size());
+            ok(files.open(detail::folder_of(table).manifest_path(next.base_manifest_list))).size());
   detail::Json kept = manifest_records(table, *base.index_manifest);
   kept.erase(0);
   EXPECT_EQ(manifest_records(table, *next.index_manifest), kept);

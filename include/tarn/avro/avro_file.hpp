@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,15 +24,30 @@ namespace detail {
 inline constexpr std::string_view avro_magic = "Obj\x01";
 inline constexpr std::size_t avro_marker_size = 16;
 
+/// The schema that was parsed last. A table's manifests nearly all have the same, and parsing it
+/// costs as much as a few hundred records.
+struct RecentAvroSchema {
+  std::string text;
+  std::shared_ptr<const AvroSchema> schema;
+};
+
 class AvroFile {
  public:
+  /// One block's records, as they are stored and how many they are said to be.
+  using BlockVisitor = std::function<Status(ByteReader& records, std::size_t count)>;
+
   static Result<AvroFile> open(const AnySource& source, const Context& context) {
-    const Limits& limits = context.limits;
-    if (source.size() > limits.max_payload_bytes) {
-      return over_limit("an Avro file's size", source.size(), "max_payload_bytes",
-                        limits.max_payload_bytes);
+    if (const std::uint64_t limit = context.limits.max_payload_bytes; source.size() > limit) {
+      return over_limit("an Avro file's size", source.size(), "max_payload_bytes", limit);
     }
     TARN_TRY(Buffer file, read_extent(source, {0, source.size()}, context));
+    return of(std::move(file), context);
+  }
+
+  /// `file` is a whole file, or just its header.
+  static Result<AvroFile> of(Buffer file, const Context& context,
+                             RecentAvroSchema* recent = nullptr) {
+    const Limits& limits = context.limits;
     for (const std::string_view format : {"ORC", "PAR1"}) {
       if (!as_text(file.bytes).starts_with(format)) continue;
       return unsupported("it is ", format == "ORC" ? "ORC" : "Parquet",
@@ -50,19 +66,38 @@ class AvroFile {
       if (key == "avro.schema") schema_text = as_text(header.items[i + 1].bytes);
       if (key == "avro.codec") codec = as_text(header.items[i + 1].bytes);
     }
-    TARN_TRY(AvroSchema schema, AvroSchema::parse(schema_text, limits));
+    auto schema = recent && recent->text == schema_text ? recent->schema : nullptr;
+    if (!schema) {
+      TARN_TRY(AvroSchema parsed, AvroSchema::parse(schema_text, limits));
+      schema = std::make_shared<const AvroSchema>(std::move(parsed));
+      if (recent) *recent = {std::string(schema_text), schema};
+    }
     TARN_TRY(const Bytes marker, in.take(avro_marker_size));
     return AvroFile(std::move(file), std::move(schema), codec, marker, in.offset(), context);
   }
 
-  const AvroSchema& schema() const { return schema_; }
+  const AvroSchema& schema() const { return *schema_; }
   std::string_view codec() const { return codec_; }
+
+  /// The file's blocks, with their framing.
+  ByteReader body() const { return {file_.bytes.subspan(body_), "the Avro file", body_}; }
 
   /// Each record lasts until the next is read.
   Status for_each(const std::function<Status(const AvroValue&)>& visit) const {
-    ByteReader in(file_.bytes.subspan(body_), "the Avro file", body_);
     ByteWriter plain(context_.memory);
     AvroValue record;
+    return for_each_block(body(), plain, [&](ByteReader& records, std::size_t count) -> Status {
+      AvroDecoder decoder(records, context_.limits);
+      for (std::size_t i = 0; i < count; ++i) {
+        TARN_CHECK(decoder.read(schema_->root(), record));
+        TARN_CHECK(visit(record));
+      }
+      return records.expect_end();
+    });
+  }
+
+  /// `in` holds whole blocks of this file. Each is expanded in `plain`, and lasts until the next.
+  Status for_each_block(ByteReader in, ByteWriter& plain, const BlockVisitor& visit) const {
     while (!in.at_end()) {
       TARN_CHECK(check_cancelled(context_));
       const std::uint64_t start = in.offset();
@@ -73,19 +108,14 @@ class AvroFile {
       TARN_TRY(const Bytes block, expand(stored, plain).at(start));
       ByteReader records(block, "an Avro block", codec_ == "null" ? start : 0);
       TARN_TRY(const std::size_t count, records.check_count(stored_count, 1));
-      AvroDecoder decoder(records, context_.limits);
-      for (std::size_t i = 0; i < count; ++i) {
-        TARN_CHECK(decoder.read(schema_.root(), record));
-        TARN_CHECK(visit(record));
-      }
-      TARN_CHECK(records.expect_end());
+      TARN_CHECK(visit(records, count));
     }
     return {};
   }
 
  private:
-  AvroFile(Buffer file, AvroSchema schema, std::string_view codec, Bytes marker, std::size_t body,
-           const Context& context)
+  AvroFile(Buffer file, std::shared_ptr<const AvroSchema> schema, std::string_view codec,
+           Bytes marker, std::size_t body, const Context& context)
       : file_(std::move(file)),
         schema_(std::move(schema)),
         codec_(codec),
@@ -123,7 +153,7 @@ class AvroFile {
   }
 
   Buffer file_;
-  AvroSchema schema_;
+  std::shared_ptr<const AvroSchema> schema_;
   std::string_view codec_;  // views of `file_`
   Bytes marker_;
   std::size_t body_;

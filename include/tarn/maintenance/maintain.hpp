@@ -233,7 +233,7 @@ inline Result<MaintenanceReport> maintain_after_commit(const Table& table, std::
       return maintain(table, host);  // expired
     return detail::not_found("the table has no snapshot ", snapshot_id);
   }
-  TARN_TRY(const auto manifests, table.read_manifest_list(data->delta_manifest_list));
+  TARN_TRY(const auto manifests, detail::read_manifest_list(table, data->delta_manifest_list));
   if (std::none_of(manifests.begin(), manifests.end(),
                    [](auto& m) { return m.added_files != 0; })) {
     return MaintenanceReport();

@@ -177,18 +177,6 @@ class ColumnPlanner {
     contested_ = contested_ranges(std::move(ranges));
   }
 
-  static RangeList contested_ranges(std::vector<RowRange> ranges) {
-    std::sort(ranges.begin(), ranges.end(), [](auto a, auto b) { return a.first < b.first; });
-    std::vector<RowRange> contested;
-    std::optional<RowRange> furthest;
-    for (const RowRange range : ranges) {
-      if (furthest && overlap(*furthest, range))
-        contested.push_back(intersection(*furthest, range));
-      if (!furthest || range.last > furthest->last) furthest = range;
-    }
-    return merged_ranges(std::move(contested));
-  }
-
   /// Only shards with a gap are touched, so planning again after publishing finds nothing to do.
   Status plan_bucket(const TableBucket& bucket, const RangeList& gaps) {
     std::uint64_t next = 0;

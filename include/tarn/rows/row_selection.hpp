@@ -12,6 +12,17 @@
 #include <tarn/rows/match.hpp>
 
 namespace tarn::inline v1 {
+namespace detail {
+
+struct SelectionWindow;
+
+/// The `count` ids from `first`, as positions from 0.
+inline RowSet rows_from(const RowSet& ids, std::uint64_t first, std::uint64_t count) {
+  if (count == 0) return {};
+  return ids.within({first, first + count - 1}).shifted(-static_cast<std::int64_t>(first));
+}
+
+}  // namespace detail
 
 /// Which rows a mask, a filter or a list marks.
 enum class Polarity : std::uint8_t {
@@ -37,6 +48,7 @@ class RowSelection {
     if (!rows.empty() && rows.max() >= row_count) rows = rows.within({0, row_count - 1});
     if (!rows.empty()) {
       out.listed_ = std::make_shared<const detail::OpenContainers>(std::move(rows), context);
+      out.listed_count_ = out.listed_->count();
     }
     return out;
   }
@@ -68,14 +80,14 @@ class RowSelection {
   std::uint64_t row_count() const { return row_count_; }
   /// The rows selected.
   std::uint64_t count() const {
-    const std::uint64_t listed = listed_ ? listed_->count() : 0;
-    return lists_selected() ? listed : row_count_ - listed;
+    return lists_selected() ? listed_count_ : row_count_ - listed_count_;
   }
   bool empty() const { return count() == 0; }
   bool is_all() const { return count() == row_count_; }
 
   bool contains(std::uint64_t row) const {
-    return row < row_count_ && (listed_ && listed_->rows().contains(row)) == lists_selected();
+    return row < row_count_ &&
+           (listed_ && listed_->rows().contains(offset_ + row)) == lists_selected();
   }
 
   /// The rows selected among the `count` from `first`. Where it is 0, skip the row group or page.
@@ -83,7 +95,7 @@ class RowSelection {
     const std::uint64_t inside = rows_inside(first, count);
     if (inside == 0) return 0;
     const std::uint64_t listed =
-        listed_ ? listed_->rows().count_in({first, first + inside - 1}) : 0;
+        listed_ ? listed_->count_in({offset_ + first, offset_ + first + inside - 1}) : 0;
     return lists_selected() ? listed : inside - listed;
   }
 
@@ -95,7 +107,7 @@ class RowSelection {
     TARN_ASSERT(words.size() >= word_count);
     const std::size_t inside = rows_inside(first, count);
     std::fill_n(words.data(), word_count, 0);
-    if (listed_ && inside != 0) listed_->set_bits(first, inside, words.data());
+    if (listed_ && inside != 0) listed_->set_bits(offset_ + first, inside, words.data());
     if (inside != count && !lists_selected()) {
       detail::set_bit_range(std::as_writable_bytes(words).data(), inside, count - 1);
     }
@@ -134,11 +146,14 @@ class RowSelection {
       out.back().last = end - 1;
     };
     std::uint64_t next = 0;
-    if (listed_) {
-      listed_->for_each_run([&](RowRange run) {
-        lists_selected() ? add(run.first, run.last + 1) : add(next, run.first);
-        next = run.last + 1;
-      });
+    const auto add_listed = [&](RowRange run) {
+      lists_selected() ? add(run.first, run.last + 1) : add(next, run.first);
+      next = run.last + 1;
+    };
+    if (is_window()) {
+      listed_rows().for_each_range(add_listed);
+    } else if (listed_) {
+      listed_->for_each_run(add_listed);
     }
     if (!lists_selected()) add(next, row_count_);
     return out;
@@ -146,23 +161,32 @@ class RowSelection {
 
   /// The marked rows of the file. `serialize_roaring64` turns them into bytes for a host's bitmap.
   RowSet to_row_set(Polarity polarity = Polarity::selected) const {
-    RowSet listed = listed_ ? listed_->rows() : RowSet();
+    RowSet listed = listed_rows();
     if (polarity == listed_polarity_) return listed;
     return RowSet::first_n(row_count_) - listed;
   }
 
  private:
+  friend struct detail::SelectionWindow;
+
   RowSelection(std::uint64_t row_count, Polarity listed)
       : row_count_(row_count), listed_polarity_(listed) {}
 
   bool lists_selected() const { return listed_polarity_ == Polarity::selected; }
+
+  bool is_window() const { return listed_ && (offset_ != 0 || listed_count_ != listed_->count()); }
+
+  RowSet listed_rows() const {
+    if (is_window()) return detail::rows_from(listed_->rows(), offset_, row_count_);
+    return listed_ ? listed_->rows() : RowSet();
+  }
 
   std::uint64_t rows_inside(std::uint64_t first, std::uint64_t count) const {
     return first < row_count_ ? std::min(count, row_count_ - first) : 0;
   }
 
   const detail::MaskKernels& kernels() const {
-    return listed_ ? listed_->kernels() : detail::mask_kernels_for<xsimd::default_arch>;
+    return listed_ ? listed_->kernels() : detail::mask_kernels_of(Context{});
   }
 
   /// Calls `visit(words, at, count)` with masks for consecutive pieces of a batch.
@@ -181,6 +205,24 @@ class RowSelection {
   std::uint64_t row_count_ = 0;
   Polarity listed_polarity_ = Polarity::selected;
   std::shared_ptr<const detail::OpenContainers> listed_;  // null when no row is listed
+  // The files of one index shard share its answer: position 0 is `offset_` in `listed_`.
+  std::uint64_t offset_ = 0;
+  std::uint64_t listed_count_ = 0;
 };
+
+namespace detail {
+
+struct SelectionWindow {
+  /// Selects the ids that `rows` has in `window`, as positions from its start. It copies none.
+  static RowSelection of(const std::shared_ptr<const OpenContainers>& rows, RowRange window) {
+    RowSelection out = RowSelection::none(window.size());
+    out.listed_count_ = rows->count_in(window);
+    out.offset_ = window.first;
+    if (out.listed_count_ != 0) out.listed_ = rows;
+    return out;
+  }
+};
+
+}  // namespace detail
 
 }  // namespace tarn::inline v1

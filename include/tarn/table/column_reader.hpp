@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -53,11 +52,14 @@ struct StoredColumn {
 /// Finds one column, by its id, in data files of any schema.
 class ColumnLocator {
  public:
-  ColumnLocator(const Table& table, std::int32_t field_id) : table_(table), field_id_(field_id) {}
+  /// Without a fetcher, schemas are read under the table's own context.
+  ColumnLocator(const Table& table, std::int32_t field_id, Fetcher* fetcher = nullptr)
+      : table_(table), field_id_(field_id), fetcher_(fetcher) {}
 
   Result<std::optional<StoredColumn>> find(const DataFileMeta& file) {
     if (!schema_ || schema_->id != file.schema_id) {
-      TARN_TRY(schema_, table_.schema(file.schema_id));
+      TARN_TRY(schema_, fetcher_ ? folder_of(table_).schema(file.schema_id, *fetcher_)
+                                 : table_.schema(file.schema_id));
       field_ = schema_->find_by_id(field_id_);
     }
     if (!field_) return std::nullopt;
@@ -78,30 +80,31 @@ class ColumnLocator {
  private:
   const Table& table_;
   std::int32_t field_id_;
-  std::shared_ptr<const TableSchema> schema_;  // the table's cache keeps earlier ones alive
+  Fetcher* fetcher_;
+  std::shared_ptr<const TableSchema> schema_;  // a view's table keeps earlier ones alive
   const Field* field_ = nullptr;
 };
 
-/// Appends the slices of `window`, which lies inside `group`. The newest file with the column wins.
+/// Appends the slices of `window`, which lies inside `group`.
 inline Status slice_group(const TableBucket& bucket, const FileGroup& group, RowRange window,
                           ColumnLocator& locator, std::vector<ColumnSlice>& out) {
-  std::vector<std::pair<const DataFileMeta*, const Field*>> holders;
-  for (const DataFileMeta& file : files_of(bucket, group)) {
-    if (!overlap(row_range_of(file), window)) continue;
-    TARN_TRY(const auto stored, locator.find(file));
-    if (stored) holders.emplace_back(&file, stored->field);
+  const auto files = files_of(bucket, group);
+  std::vector<const Field*> fields(files.size());
+  FilePlaces sources;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    TARN_TRY(const auto stored, locator.find(files[i]));
+    if (!stored) continue;
+    fields[i] = stored->field;
+    sources.push_back(i);
   }
-  const auto rank = [](const DataFileMeta* file) {
-    return std::tuple(file->max_sequence_number, file->is_dedicated(), file);
-  };
-  std::sort(holders.begin(), holders.end(),
-            [&](const auto& a, const auto& b) { return rank(a.first) > rank(b.first); });
+  choose_sources(sources, [&](std::size_t i) -> const DataFileMeta& { return files[i]; });
   const auto start = std::ssize(out);
   RangeList open{window};
-  for (const auto& [file, field] : holders) {
+  for (const std::size_t i : sources) {
+    const DataFileMeta* file = &files[i];
     for (const RowRange rows : ranges_within(open, row_range_of(*file))) {
       out.push_back({rows, file->path(bucket.path), file->file_size, file->row_count,
-                     rows.first - *file->first_row_id, *field});
+                     rows.first - *file->first_row_id, *fields[i]});
     }
     open = ranges_without(open, {row_range_of(*file)});
   }

@@ -86,7 +86,7 @@ inline Status check_can_commit(const Table& table, const SnapshotCommitter* comm
 }
 
 inline Result<bool> commit_by_creating(const Table& table, const Snapshot& next) {
-  Status created = write_whole_file(table.files(), table.snapshot_path(next.id),
+  Status created = write_whole_file(table.files(), folder_of(table).snapshot_path(next.id),
                                     as_bytes(to_json(next)), IfExists::fail);
   if (created) return true;
   // Not even a conflict is a sure loss: a store's client may have retried our own request.
@@ -122,11 +122,11 @@ class IndexCommit {
     if (outcome.kind == CommitOutcome::Kind::superseded) {
       for (const std::string& name :
            {next.base_manifest_list, next.delta_manifest_list, *next.index_manifest}) {
-        if_lost.add(table_.manifest_path(name));
+        if_lost.add(folder_of(table_).manifest_path(name));
       }
     } else if (outcome.kind == CommitOutcome::Kind::committed && !options_.committer) {
       // Readers check the hint, so failing to write it fails nothing.
-      static_cast<void>(write_whole_file(table_.files(), table_.latest_hint_path(),
+      static_cast<void>(write_whole_file(table_.files(), folder_of(table_).latest_hint_path(),
                                          as_bytes(std::to_string(next.id)), IfExists::replace));
     }
     return outcome;
@@ -185,15 +185,15 @@ class IndexCommit {
     AvroWriter writer(schema, marker, table_.context());
     TARN_CHECK(fill(writer));
     TARN_TRY(const ByteVector bytes, writer.finish());
-    const std::string path = table_.manifest_path(name);
+    const std::string path = folder_of(table_).manifest_path(name);
     written_.add(path);
     TARN_CHECK(write_whole_file(table_.files(), path, bytes, IfExists::replace));
     return std::ssize(bytes);
   }
 
   Status write_manifest_lists(const Snapshot& base, Snapshot& next) {
-    TARN_TRY(const AvroFile older, table_.open_manifest(base.base_manifest_list));
-    TARN_TRY(const AvroFile newer, table_.open_manifest(base.delta_manifest_list));
+    TARN_TRY(const AvroFile older, open_manifest(table_, base.base_manifest_list));
+    TARN_TRY(const AvroFile newer, open_manifest(table_, base.delta_manifest_list));
     Json json = newer.schema().json();
     widen_avro_schema(json, older.schema().json());
     TARN_TRY(const AvroSchema schema, AvroSchema::of(std::move(json)));
@@ -213,7 +213,7 @@ class IndexCommit {
     Json json = ours.json();
     std::optional<AvroFile> previous;
     if (base.index_manifest) {
-      TARN_TRY(previous, table_.open_manifest(*base.index_manifest));
+      TARN_TRY(previous, open_manifest(table_, *base.index_manifest));
       widen_avro_schema(json, previous->schema().json());
     }
     TARN_TRY(const AvroSchema schema, AvroSchema::of(std::move(json)));

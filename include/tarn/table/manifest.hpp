@@ -10,8 +10,9 @@
 #include <tarn/avro/detail/avro_value.hpp>
 #include <tarn/meta/data_file.hpp>
 #include <tarn/rows/row_range.hpp>
+#include <tarn/table/detail/sidecar.hpp>
 
-// The records of manifest lists, manifests and index manifests. Fields go by name, so a file from
+// The records of manifest lists and index manifests. Fields go by name, so a file from
 // any Paimon version reads: those that it lacks are absent, and those that tarn lacks are skipped.
 
 namespace tarn::inline v1 {
@@ -54,19 +55,18 @@ struct IndexEntry {
 
 namespace detail {
 
-/// A record of a manifest list.
+/// A record of a manifest list. The bounds span a manifest's deletions too, and any may be unknown.
 struct ManifestMeta {
   std::string file_name;
   std::uint64_t added_files = 0;
-};
+  std::optional<std::uint64_t> deleted_files{};
+  std::uint64_t file_size = 0;  ///< 0 if it is not known.
+  SimpleStats partitions{};
+  std::optional<std::pair<std::int32_t, std::int32_t>> buckets{};
+  std::optional<RowRange> rows{};  ///< Absent too if some file has no row ids.
+  std::optional<std::string> sidecar{};
 
-/// A record of a manifest.
-struct ManifestEntry {
-  bool is_addition = true;
-  BinaryRow partition;
-  std::int32_t bucket = 0;
-  std::optional<std::int32_t> total_buckets;
-  DataFileMeta file;
+  std::uint64_t records() const { return added_files + deleted_files.value_or(0); }
 };
 
 inline BinaryRow binary_row_field(AvroFields& in, std::string_view name) {
@@ -102,57 +102,33 @@ inline SimpleStats stats_from_avro(AvroFields in) {
           in.get<std::vector<std::optional<std::int64_t>>>("_NULL_COUNTS")};
 }
 
-inline DataFileMeta data_file_from_avro(AvroFields in) {
-  using Names = std::vector<std::string>;
-  DataFileMeta file;
-  file.file_name = file_name_field(in);
-  file.file_size = in.natural("_FILE_SIZE");
-  file.row_count = in.natural("_ROW_COUNT");
-  file.min_key = binary_row_field(in, "_MIN_KEY");
-  file.max_key = binary_row_field(in, "_MAX_KEY");
-  file.key_stats = stats_from_avro(in.get<AvroFields>("_KEY_STATS"));
-  file.value_stats = stats_from_avro(in.get<AvroFields>("_VALUE_STATS"));
-  file.min_sequence_number = in.get<std::int64_t>("_MIN_SEQUENCE_NUMBER");
-  file.max_sequence_number = in.get<std::int64_t>("_MAX_SEQUENCE_NUMBER");
-  file.schema_id = in.get<std::int64_t>("_SCHEMA_ID");
-  file.level = in.get<std::int32_t>("_LEVEL");
-  for (std::string& name : in.get<Names>("_EXTRA_FILES")) {
-    file.extra_files.push_back(checked_file_name(in, "_EXTRA_FILES", std::move(name)));
-  }
-  file.creation_time_millis = in.get<std::optional<std::int64_t>>("_CREATION_TIME");
-  file.delete_row_count = optional_natural(in, "_DELETE_ROW_COUNT");
-  file.embedded_index = in.get<std::optional<ByteVector>>("_EMBEDDED_FILE_INDEX");
-  if (const auto source = optional_natural(in, "_FILE_SOURCE"); source && *source <= 1) {
-    file.file_source = static_cast<FileSourceKind>(*source);
-  }
-  file.value_stats_cols = in.get<std::optional<Names>>("_VALUE_STATS_COLS");
-  file.external_path = in.get<std::optional<std::string>>("_EXTERNAL_PATH");
-  file.first_row_id = optional_natural(in, "_FIRST_ROW_ID");
-  file.write_cols = in.get<std::optional<Names>>("_WRITE_COLS");
-  file.write_cols_sequences =
-      in.get<std::optional<std::vector<std::int64_t>>>("_WRITE_COLS_SEQUENCES");
-  in.expect(file.row_count <= max_row_id - file.first_row_id.value_or(0), "_FIRST_ROW_ID",
-            "low enough for the file's rows");
-  return file;
+/// Bounds that are malformed are left unknown, so that they prune nothing.
+inline void read_manifest_bounds(const AvroValue& record, ManifestMeta& meta) {
+  Status status;
+  AvroFields in(record, status);
+  SimpleStats partitions = stats_from_avro(in.get<AvroFields>("_PARTITION_STATS"));
+  if (std::exchange(status, {}).ok()) meta.partitions = std::move(partitions);
+  const auto first_bucket = in.get<std::optional<std::int32_t>>("_MIN_BUCKET");
+  const auto last_bucket = in.get<std::optional<std::int32_t>>("_MAX_BUCKET");
+  const auto first_row = optional_natural(in, "_MIN_ROW_ID");
+  const auto last_row = optional_natural(in, "_MAX_ROW_ID");
+  if (!status.ok()) return;
+  if (first_bucket && first_bucket <= last_bucket) meta.buckets = {*first_bucket, *last_bucket};
+  if (first_row && first_row <= last_row) meta.rows = {*first_row, *last_row};
 }
 
 inline Result<ManifestMeta> manifest_meta_from_avro(const AvroValue& record) {
   Status status;
   AvroFields in(record, status);
-  ManifestMeta meta{file_name_field(in), in.natural("_NUM_ADDED_FILES")};
+  ManifestMeta meta{file_name_field(in), in.natural("_NUM_ADDED_FILES"),
+                    optional_natural(in, "_NUM_DELETED_FILES"),
+                    optional_natural(in, "_FILE_SIZE").value_or(0)};
+  for (std::string& name : in.get<std::vector<std::string>>("_EXTRA_FILES")) {
+    if (name.ends_with(sidecar_suffix) && is_bare_name(name)) meta.sidecar = std::move(name);
+  }
   TARN_CHECK(std::move(status));
+  read_manifest_bounds(record, meta);
   return meta;
-}
-
-inline Result<ManifestEntry> manifest_entry_from_avro(const AvroValue& record) {
-  Status status;
-  AvroFields in(record, status);
-  ManifestEntry entry{is_addition(in), binary_row_field(in, "_PARTITION"),
-                      in.get<std::int32_t>("_BUCKET"),
-                      in.get<std::optional<std::int32_t>>("_TOTAL_BUCKETS"),
-                      data_file_from_avro(in.get<AvroFields>("_FILE"))};
-  TARN_CHECK(std::move(status));
-  return entry;
 }
 
 inline Result<IndexEntry> index_entry_from_avro(const AvroValue& record) {

@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <tarn/rows/row_set.hpp>
-#include <tarn/table/detail/partition_path.hpp>
-#include <tarn/table/detail/row_ranges.hpp>
-#include <tarn/table/table.hpp>
+#include <tarn/table/detail/column_source.hpp>
+#include <tarn/table/detail/file_stream.hpp>
+#include <tarn/table/snapshot_view.hpp>
 
 namespace tarn::inline v1 {
 
@@ -40,14 +39,6 @@ struct TableBucket {
 
 namespace detail {
 
-inline bool has_row_ids(const DataFileMeta& file) {
-  return file.first_row_id && file.row_count != 0;
-}
-
-inline RowRange row_range_of(const DataFileMeta& file) {
-  return {*file.first_row_id, *file.first_row_id + file.row_count - 1};
-}
-
 inline std::span<const DataFileMeta> files_of(const TableBucket& bucket, const FileGroup& group) {
   return std::span(bucket.files).subspan(group.first_file, group.file_count);
 }
@@ -56,12 +47,8 @@ inline std::span<const FileGroup> groups_overlapping(const TableBucket& bucket, 
   return overlapping(bucket.groups, window, [](const FileGroup& group) { return group.rows; });
 }
 
-inline std::string bucket_key(const BinaryRow& partition, std::int32_t bucket) {
-  return concat(bucket, " ", as_text(partition.bytes()));
-}
-
 /// A bitmap takes memory in proportion to its ranges, however few bytes stated them.
-inline Status check_row_count(std::uint64_t rows, const Limits& limits) {
+inline Status check_row_set_size(std::uint64_t rows, const Limits& limits) {
   if (rows / 1024 <= limits.max_payload_bytes) return {};
   return over_limit("the size of a set of the table's rows", rows / 1024, "max_payload_bytes",
                     limits.max_payload_bytes);
@@ -73,197 +60,132 @@ inline RowSet row_set_of(const RangeList& ranges) {
   return rows;
 }
 
-/// Replays manifest entries. A deletion cancels the addition of the same file, wherever either
-/// stands: merging manifests may reorder them.
-class LiveFiles {
- public:
-  void apply(ManifestEntry entry) {
-    const auto [place, is_new] =
-        bucket_at_.try_emplace(bucket_key(entry.partition, entry.bucket), buckets_.size());
-    if (is_new) buckets_.push_back({entry.partition, entry.bucket, entry.total_buckets});
-    Tally& tally = tallies_[identity(place->second, entry.file)];
-    tally.balance += entry.is_addition ? 1 : -1;
-    if (!entry.is_addition) return;
-    tally.latest = additions_.size();
-    additions_.push_back({place->second, &tally, std::move(entry.file)});
+/// Every live file of a snapshot.
+struct LoadedFiles {
+  const TableBucket* find(const BucketId& id) const {
+    const auto found = bucket_at.find(id);
+    return found == bucket_at.end() ? nullptr : &buckets[found->second];
   }
 
-  std::vector<TableBucket> finish() && {
-    std::vector<std::vector<Ranked>> live(buckets_.size());
-    for (std::size_t i = 0; i < additions_.size(); ++i) {
-      Addition& added = additions_[i];
-      if (added.tally->balance > 0 && added.tally->latest == i) {
-        const std::uint64_t first_row =
-            has_row_ids(added.file) ? *added.file.first_row_id : UINT64_MAX;
-        live[added.bucket].emplace_back(first_row, i);
-      }
-    }
-    for (std::size_t i = 0; i < buckets_.size(); ++i) arrange(live[i], buckets_[i]);
-    std::erase_if(buckets_, [](const TableBucket& bucket) { return bucket.files.empty(); });
-    return std::move(buckets_);
-  }
-
- private:
-  struct Tally {
-    std::int64_t balance = 0;
-    std::size_t latest = 0;
-  };
-  struct Addition {
-    std::size_t bucket;
-    const Tally* tally;
-    DataFileMeta file;
-  };
-
-  /// A file's first row id, or the largest number if it has none, and its place in `additions_`.
-  using Ranked = std::pair<std::uint64_t, std::size_t>;
-
-  /// Adding an index to a file, or moving it up a level, deletes and adds one name.
-  static std::string identity(std::size_t bucket, const DataFileMeta& file) {
-    std::string key = concat(bucket, " ", file.level, " ", file.extra_files.size());
-    const auto add = [&](std::string_view part) { key += concat(" ", part.size(), " ", part); };
-    add(file.file_name);
-    for (const std::string& name : file.extra_files) add(name);
-    add(file.embedded_index ? as_text(*file.embedded_index) : "");
-    add(file.external_path.value_or(""));
-    return key;
-  }
-
-  void arrange(std::vector<Ranked>& files, TableBucket& bucket) {
-    std::sort(files.begin(), files.end());
-    bucket.files.reserve(files.size());
-    for (const Ranked& ranked : files) {
-      DataFileMeta& file = additions_[ranked.second].file;
-      if (has_row_ids(file)) {
-        const RowRange rows = row_range_of(file);
-        if (bucket.groups.empty() || rows.first > bucket.groups.back().rows.last) {
-          bucket.groups.push_back({rows, bucket.files.size()});
-        }
-        FileGroup& group = bucket.groups.back();
-        group.rows.last = std::max(group.rows.last, rows.last);
-        ++group.file_count;
-      }
-      bucket.files.push_back(std::move(file));
-    }
-    std::vector<RowRange> ranges;
-    for (const FileGroup& group : bucket.groups) ranges.push_back(group.rows);
-    bucket.live_ranges = merged_ranges(std::move(ranges));
-  }
-
-  std::vector<TableBucket> buckets_;
-  std::unordered_map<std::string, std::size_t> bucket_at_;
-  std::unordered_map<std::string, Tally> tallies_;
-  std::deque<Addition> additions_;  // a vector would move them all as it grew
+  std::vector<TableBucket> buckets;
+  std::vector<RowTotals> totals;  ///< For each bucket.
+  BucketMap<std::size_t> bucket_at;
+  RowSet live_rows;
 };
+
+inline void add_group(TableBucket& bucket, std::span<DataFileMeta> files) {
+  if (has_row_ids(files[0])) {
+    const RowRange rows = first_group(files, row_range_of).first;
+    bucket.groups.push_back({rows, bucket.files.size(), files.size()});
+    extend(bucket.live_ranges, rows);
+  }
+  for (DataFileMeta& file : files) bucket.files.push_back(std::move(file));
+}
+
+/// With only their files, groups and ranges filled in, in the order of their first commits.
+inline Result<std::vector<TableBucket>> load_buckets(const ViewState& view,
+                                                     const Context& context) {
+  Fetcher fetcher(view.table.files(), context);
+  ManifestReader manifests(view.folder(), view.manifests, fetcher);
+  const FileScope everything;
+  FileStream stream(manifests, everything, Grouping::equal_files);
+  std::vector<TableBucket> met;
+  const auto add = [&](const StreamBucket& bucket, std::span<DataFileMeta> files) -> Status {
+    TARN_TRY(files, stream.keep(bucket, files));
+    met.resize(stream.bucket_count());
+    if (!files.empty()) add_group(met[bucket.number], files);
+    return {};
+  };
+  while (!stream.is_done()) TARN_CHECK(stream.step(add));
+
+  std::vector<const StreamBucket*> order;
+  for (std::size_t i = 0; i < met.size(); ++i) {
+    if (!met[i].files.empty()) order.push_back(&stream.bucket(i));
+  }
+  std::sort(order.begin(), order.end(),
+            [](auto* a, auto* b) { return a->first_mention < b->first_mention; });
+  std::vector<TableBucket> buckets;
+  for (const StreamBucket* source : order) {
+    TableBucket& bucket = buckets.emplace_back(std::move(met[source->number]));
+    bucket.partition = source->id.partition;
+    bucket.bucket = source->id.bucket;
+    bucket.total_buckets = source->total_buckets;
+  }
+  return buckets;
+}
+
+inline Result<LoadedFiles> load_files(const ViewState& view, const Context& context) {
+  LoadedFiles out;
+  TARN_TRY(out.buckets, load_buckets(view, context));
+  std::vector<RowRange> ranges;
+  for (TableBucket& bucket : out.buckets) {
+    const BucketId id{bucket.partition, bucket.bucket};
+    TARN_TRY(const BucketFolder folder, BucketFolder::of(view, id));
+    bucket.path = folder.path;
+    if (folder.deletions) {
+      for (const auto& [name, vector] : *folder.deletions)
+        bucket.deletion_files.emplace(name, folder.locate(vector));
+    }
+    RowTotals& totals = out.totals.emplace_back();
+    for (const DataFileMeta& file : bucket.files) {
+      totals.in_files += file.row_count;
+      if (!has_row_ids(file)) totals.without_ids += file.row_count;
+    }
+    out.bucket_at.emplace(id, out.bucket_at.size());
+    ranges.insert(ranges.end(), bucket.live_ranges.begin(), bucket.live_ranges.end());
+  }
+  ranges = merged_ranges(std::move(ranges));
+  TARN_CHECK(check_row_set_size(rows_in(ranges), context.limits));
+  out.live_rows = row_set_of(ranges);
+  return out;
+}
 
 }  // namespace detail
 
-/// A table frozen at one moment: a schema, a snapshot, and that snapshot's files and indexes. It is
-/// immutable, so many threads and many queries may share one.
-class TableView {
+/// A `SnapshotView` that has read every manifest, and lists every live file. Maintenance and
+/// searches need one. Scans do not, but then read no manifest of their own.
+class TableView : public SnapshotView {
  public:
   /// The latest snapshot, under the latest schema.
-  static Result<TableView> latest(const Table& table) {
-    TARN_TRY(std::optional<Snapshot> snapshot, table.latest_snapshot());
-    TARN_TRY(auto schema, table.latest_schema());
-    return load(table, std::move(snapshot), std::move(schema));
+  static Result<TableView> latest(const Table& table) { return latest(table, table.context()); }
+  static Result<TableView> latest(const Table& table, const Context& context) {
+    return load(SnapshotView::latest(table, context), context);
   }
 
   /// An earlier snapshot, under the schema that it had.
   static Result<TableView> at(const Table& table, std::int64_t snapshot_id) {
-    TARN_TRY(Snapshot snapshot, table.snapshot(snapshot_id));
-    TARN_TRY(auto schema, table.schema(snapshot.schema_id));
-    return load(table, std::move(snapshot), std::move(schema));
+    return at(table, snapshot_id, table.context());
+  }
+  static Result<TableView> at(const Table& table, std::int64_t snapshot_id,
+                              const Context& context) {
+    return load(SnapshotView::at(table, snapshot_id, context), context);
   }
 
-  const Table& table() const { return table_; }
-  const TableSchema& schema() const { return *schema_; }
-  /// Nothing for a table that was never written.
-  const std::optional<Snapshot>& snapshot() const { return snapshot_; }
-  const std::vector<TableBucket>& buckets() const { return buckets_; }
-  const std::vector<IndexEntry>& indexes() const { return indexes_; }
+  /// As `SnapshotView::refreshed`. If anything is new, it reads the manifests that no cache holds.
+  Result<TableView> refreshed(const Context& context) const {
+    Result<SnapshotView> now = SnapshotView::refreshed(context);
+    if (now && now->state_ == state_) return *this;
+    return load(std::move(now), context);
+  }
+
+  const std::vector<TableBucket>& buckets() const { return files_->buckets; }
   /// The ids of the rows in live files, before deletion vectors.
-  const RowSet& live_rows() const { return live_rows_; }
+  const RowSet& live_rows() const { return files_->live_rows; }
 
   /// Null if it has no live file.
   const TableBucket* find_bucket(const BinaryRow& partition, std::int32_t bucket) const {
-    const auto found = bucket_at_.find(detail::bucket_key(partition, bucket));
-    return found == bucket_at_.end() ? nullptr : &buckets_[found->second];
-  }
-
-  Result<AnySource> open_index(const IndexEntry& entry) const {
-    return table_.files().open(table_.index_path(entry));
+    return files_->find({partition, bucket});
   }
 
  private:
-  TableView(Table table, std::optional<Snapshot> snapshot,
-            std::shared_ptr<const TableSchema> schema)
-      : table_(std::move(table)), snapshot_(std::move(snapshot)), schema_(std::move(schema)) {}
+  explicit TableView(SnapshotView view) : SnapshotView(std::move(view)) {}
 
-  static Result<TableView> load(const Table& table, std::optional<Snapshot> snapshot,
-                                std::shared_ptr<const TableSchema> schema) {
-    TableView view(table, std::move(snapshot), std::move(schema));
-    if (!view.snapshot_) return view;
-    TARN_CHECK(view.load_files(*view.snapshot_));
-    TARN_TRY(view.indexes_, table.indexes(*view.snapshot_));
-    TARN_CHECK(view.attach_deletion_files());
-    return view;
+  static Result<TableView> load(Result<SnapshotView> loaded, const Context& context) {
+    TARN_TRY(SnapshotView view, std::move(loaded));
+    TARN_TRY(detail::LoadedFiles files, detail::load_files(*view.state_, context));
+    view.files_ = std::make_shared<const detail::LoadedFiles>(std::move(files));
+    return TableView(std::move(view));
   }
-
-  Status load_files(const Snapshot& snapshot) {
-    detail::LiveFiles live;
-    for (const auto* list : {&snapshot.base_manifest_list, &snapshot.delta_manifest_list}) {
-      TARN_TRY(const auto manifests, table_.read_manifest_list(*list));
-      for (const detail::ManifestMeta& manifest : manifests) {
-        TARN_CHECK(table_.read_manifest(manifest.file_name, [&](const auto& record) -> Status {
-          TARN_TRY(detail::ManifestEntry entry, detail::manifest_entry_from_avro(record));
-          live.apply(std::move(entry));
-          return {};
-        }));
-      }
-    }
-    buckets_ = std::move(live).finish();
-    std::vector<RowRange> ranges;
-    for (std::size_t i = 0; i < buckets_.size(); ++i) {
-      TableBucket& bucket = buckets_[i];
-      TARN_TRY(bucket.path,
-               detail::bucket_path(table_.location(), *schema_, bucket.partition, bucket.bucket));
-      bucket_at_[detail::bucket_key(bucket.partition, bucket.bucket)] = i;
-      ranges.insert(ranges.end(), bucket.live_ranges.begin(), bucket.live_ranges.end());
-    }
-    ranges = detail::merged_ranges(std::move(ranges));
-    std::uint64_t rows = 0;
-    for (const RowRange range : ranges) rows += range.size();
-    TARN_CHECK(detail::check_row_count(rows, table_.context().limits));
-    live_rows_ = detail::row_set_of(ranges);
-    return {};
-  }
-
-  Status attach_deletion_files() {
-    TARN_TRY(const bool beside_data,
-             schema_->options.boolean("index-file-in-data-file-dir", false));
-    for (const IndexEntry& entry : indexes_) {
-      if (entry.deletion_vectors.empty()) continue;
-      const auto found = bucket_at_.find(detail::bucket_key(entry.partition, entry.bucket));
-      if (found == bucket_at_.end()) continue;
-      TableBucket& bucket = buckets_[found->second];
-      const std::string path = beside_data && !entry.external_path
-                                   ? bucket.path + "/" + entry.file_name
-                                   : table_.index_path(entry);
-      for (const DeletionVectorEntry& vector : entry.deletion_vectors) {
-        bucket.deletion_files[vector.data_file] = {path, vector.offset, vector.length,
-                                                   vector.cardinality};
-      }
-    }
-    return {};
-  }
-
-  Table table_;
-  std::optional<Snapshot> snapshot_;
-  std::shared_ptr<const TableSchema> schema_;
-  std::vector<TableBucket> buckets_;
-  std::unordered_map<std::string, std::size_t> bucket_at_;
-  std::vector<IndexEntry> indexes_;
-  RowSet live_rows_;
 };
 
 }  // namespace tarn::inline v1

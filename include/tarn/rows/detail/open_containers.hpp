@@ -35,10 +35,8 @@ class OpenContainers {
   /// Sets bit i of the zeroed `words` if the set has `first + i`, for i below `count`.
   void set_bits(std::uint64_t first, std::size_t count, std::uint64_t* words) const {
     const std::uint64_t end = first + count;
-    const Entry* entry = std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) {
-      return e.base + (container_bits - 1) < first;
-    });
-    for (; entry != entries_.end() && entry->base < end; ++entry) {
+    for (const Entry* entry = first_reaching(first); entry != entries_.end() && entry->base < end;
+         ++entry) {
       const std::uint64_t start = std::max(first, entry->base);
       const Window window{start - entry->base, std::min(end - entry->base, container_size),
                           start - first, words};
@@ -46,6 +44,32 @@ class OpenContainers {
       if (container.kind == ContainerKind::array) set_from_array(container, window);
       if (container.kind == ContainerKind::runs) set_from_runs(container, window);
       if (container.kind == ContainerKind::bitset) set_from_bitset(container, window);
+    }
+  }
+
+  /// As `RowSet::count_in`, in time that follows the range, not the containers that it touches.
+  std::uint64_t count_in(RowRange range) const {
+    std::uint64_t total = 0;
+    for (const Entry* entry = first_reaching(range.first);
+         entry != entries_.end() && entry->base <= range.last; ++entry) {
+      total += count_between(entry->container, std::max(range.first, entry->base) - entry->base,
+                             std::min(range.last - entry->base, container_size - 1) + 1);
+    }
+    return total;
+  }
+
+  /// Calls `visit(RowRange)` for ascending ranges that take in every id: just those where they are
+  /// few, and otherwise a whole container's.
+  void for_each_span(auto&& visit) const {
+    constexpr std::size_t few_bytes = 512;
+    for (const auto& [base, container] : entries_) {
+      if (container.payload.size() > few_bytes) {
+        visit(RowRange{base, base + container_size - 1});
+        continue;
+      }
+      container.for_each_run([&, start = base](std::uint32_t first, std::uint32_t last) {
+        visit(RowRange{start + first, start + last});
+      });
     }
   }
 
@@ -81,6 +105,56 @@ class OpenContainers {
     return low + (before(low) ? 1 : 0);
   }
 
+  const Entry* first_reaching(std::uint64_t id) const {
+    return std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+      return entry.base + (container_size - 1) < id;
+    });
+  }
+
+  /// Without the processor's instruction, which a host's flags may not allow, a loop of this is
+  /// vectorised where one of `std::popcount` makes a call for each word.
+  static std::uint64_t ones(std::uint64_t word) {
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    word += word >> 8;
+    word += word >> 16;
+    return (word + (word >> 32)) & 0x7f;
+  }
+
+  /// The values from `from` up to `to`, which is above it.
+  static std::uint64_t count_between(const Container container, std::size_t from, std::size_t to) {
+    if (to - from == container_size) return container.cardinality;
+    if (container.kind == ContainerKind::array) {
+      const auto below = [&](std::size_t bound) {
+        return first_not(container.cardinality, [&](auto k) { return container.u16(k) < bound; });
+      };
+      return below(to) - below(from);
+    }
+    std::uint64_t total = 0;
+    if (container.kind == ContainerKind::runs) {
+      for_each_run_between(container, from, to,
+                           [&](std::size_t first, std::size_t last) { total += last - first + 1; });
+      return total;
+    }
+    const std::size_t last_word = (to - 1) / 64;
+    for (std::size_t i = from / 64; i <= last_word; ++i) total += ones(container.word(i));
+    return total - ones(container.word(from / 64) & ((std::uint64_t{1} << from % 64) - 1)) -
+           ones(container.word(last_word) >> (to - 1) % 64 >> 1);
+  }
+
+  static void for_each_run_between(const Container container, std::size_t from, std::size_t to,
+                                   auto&& visit) {
+    const std::size_t runs = container.payload.size() / 4;
+    const auto first_of = [&](std::size_t run) -> std::size_t { return container.u16(2 * run); };
+    const auto last_of = [&](std::size_t run) {
+      return first_of(run) + container.u16(2 * run + 1);
+    };
+    std::size_t run = first_not(runs, [&](auto k) { return last_of(k) < from; });
+    for (; run < runs && first_of(run) < to; ++run)
+      visit(std::max(first_of(run), from), std::min(last_of(run), to - 1));
+  }
+
   static void set_from_array(const Container container, const Window window) {
     std::size_t i =
         first_not(container.cardinality, [&](auto k) { return container.u16(k) < window.from; });
@@ -91,17 +165,11 @@ class OpenContainers {
   }
 
   static void set_from_runs(const Container container, const Window window) {
-    const std::size_t runs = container.payload.size() / 4;
-    const auto first_of = [&](std::size_t run) -> std::size_t { return container.u16(2 * run); };
-    const auto last_of = [&](std::size_t run) {
-      return first_of(run) + container.u16(2 * run + 1);
-    };
-    std::size_t run = first_not(runs, [&](auto k) { return last_of(k) < window.from; });
-    for (; run < runs && first_of(run) < window.to; ++run) {
-      set_bit_range(reinterpret_cast<std::byte*>(window.words),
-                    std::max(first_of(run), window.from) - window.from + window.at,
-                    std::min(last_of(run), window.to - 1) - window.from + window.at);
-    }
+    for_each_run_between(
+        container, window.from, window.to, [&](std::size_t first, std::size_t last) {
+          set_bit_range(reinterpret_cast<std::byte*>(window.words), first - window.from + window.at,
+                        last - window.from + window.at);
+        });
   }
 
   void set_from_bitset(const Container container, Window window) const {

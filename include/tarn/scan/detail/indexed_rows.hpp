@@ -7,14 +7,9 @@
 
 #include <tarn/rows/row_selection.hpp>
 #include <tarn/split/split.hpp>
+#include <tarn/table/detail/row_ranges.hpp>
 
 namespace tarn::inline v1::detail {
-
-/// The `count` ids from `first`, as positions from 0.
-inline RowSet rows_from(const RowSet& ids, std::uint64_t first, std::uint64_t count) {
-  if (count == 0) return {};
-  return ids.within({first, first + count - 1}).shifted(-static_cast<std::int64_t>(first));
-}
 
 /// An IndexedSplit's ranges and scores, which may come in any order, sorted for look-up.
 class IndexedRows {
@@ -43,13 +38,7 @@ class IndexedRows {
       std::sort(out.places_.begin(), out.places_.end());
       out.scores_ = *split.scores;
     }
-    std::sort(sorted.begin(), sorted.end(), [](auto a, auto b) { return a.first < b.first; });
-    for (const RowRange range : sorted) {
-      if (out.ranges_.empty() || range.first > out.ranges_.back().last + 1) {
-        out.ranges_.push_back(range);
-      }
-      out.ranges_.back().last = std::max(out.ranges_.back().last, range.last);
-    }
+    out.ranges_ = merged_ranges(std::move(sorted));
     return out;
   }
 
@@ -89,7 +78,7 @@ class IndexedRows {
  private:
   static constexpr std::uint64_t bytes_per_container = 128;
 
-  std::vector<RowRange> ranges_;
+  RangeList ranges_;
   std::vector<float> scores_;
   std::vector<std::pair<std::uint64_t, std::size_t>> places_;  // each id, and where its score is
   std::uint64_t bytes_ = 0;

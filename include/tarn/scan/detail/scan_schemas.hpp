@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,20 +46,35 @@ inline bool is_tracking_column(std::string_view name) {
 /// A schema that files were written with.
 class StoredSchema {
  public:
-  StoredSchema(const TableSchema& stored, const std::set<std::int32_t>& live) : stored_(&stored) {
-    for (const Field& field : stored.fields) {
-      by_id_[field.id] = &field;
-      live_id_by_name_[field.name] =
-          live.contains(field.id) ? std::optional(field.id) : std::nullopt;
-      if (live.contains(field.id)) live_ids_.push_back(field.id);
+  StoredSchema(std::shared_ptr<const TableSchema> stored, const TableSchema& table)
+      : stored_(std::move(stored)) {
+    for (const Field& field : stored_->fields) by_id_.emplace_back(field.id, &field);
+    std::sort(by_id_.begin(), by_id_.end());
+    std::vector<bool> is_live(fields().size());
+    for (const Field& field : table.fields) {
+      if (const Field* ours = find(field.id))
+        is_live[static_cast<std::size_t>(ours - fields().data())] = true;
     }
+    for (std::size_t i = 0; i < is_live.size(); ++i) {
+      const Field& field = fields()[i];
+      by_name_.emplace_back(field.name, is_live[i] ? std::optional(field.id) : std::nullopt);
+      if (is_live[i]) live_ids_.push_back(field.id);
+    }
+    std::sort(by_name_.begin(), by_name_.end());
   }
 
   const Schema& fields() const { return stored_->fields; }
 
   const Field* find(std::int32_t id) const {
-    const auto found = by_id_.find(id);
-    return found == by_id_.end() ? nullptr : found->second;
+    const auto* found = look_up(by_id_, id);
+    return found ? *found : nullptr;
+  }
+
+  /// The column `id` as `file` has it, or null.
+  Result<const Field*> find_in(const DataFileMeta& file, std::int32_t id) const {
+    if (!file.write_cols) return find(id);
+    TARN_TRY(const auto ids, ids_in(file));
+    return std::find(ids.begin(), ids.end(), id) == ids.end() ? nullptr : find(id);
   }
 
   /// The columns in `file` that the table still has.
@@ -67,9 +82,8 @@ class StoredSchema {
     if (!file.write_cols) return live_ids_;
     std::vector<std::int32_t> ids;
     for (const std::string& name : *file.write_cols) {
-      const auto found = live_id_by_name_.find(name);
-      if (found != live_id_by_name_.end()) {
-        if (found->second) ids.push_back(*found->second);
+      if (const auto* found = look_up(by_name_, std::string_view(name))) {
+        if (*found) ids.push_back(**found);
       } else if (!is_tracking_column(name)) {
         return corrupt("data file ", quote(file.file_name), " has the column ", quote(name),
                        ", which schema ", stored_->id, " lacks");
@@ -95,6 +109,13 @@ class StoredSchema {
   }
 
  private:
+  template <class Key, class T>
+  static const T* look_up(const std::vector<std::pair<Key, T>>& sorted, Key key) {
+    const auto found = std::partition_point(sorted.begin(), sorted.end(),
+                                            [&](auto& pair) { return pair.first < key; });
+    return found != sorted.end() && found->first == key ? &found->second : nullptr;
+  }
+
   /// Nothing if the column has no statistics, or they are not as wide as the metadata implies.
   std::optional<std::size_t> place_in_stats(const DataFileMeta& file, const Field& field) const {
     const SimpleStats& stats = file.value_stats;
@@ -114,28 +135,24 @@ class StoredSchema {
     return static_cast<std::size_t>(found - names->begin());
   }
 
-  const TableSchema* stored_;
-  std::map<std::int32_t, const Field*> by_id_;
-  std::map<std::string_view, std::optional<std::int32_t>> live_id_by_name_;
+  std::shared_ptr<const TableSchema> stored_;
+  std::vector<std::pair<std::int32_t, const Field*>> by_id_;
+  /// With the id, if the table still has the column.
+  std::vector<std::pair<std::string_view, std::optional<std::int32_t>>> by_name_;
   std::vector<std::int32_t> live_ids_;
 };
 
-/// Every schema of a table. The one with the highest id is the present one.
+/// A table's present schema, and those that its files were written with.
 class ScanSchemas {
  public:
-  /// `schemas` is not empty.
-  explicit ScanSchemas(std::vector<TableSchema> schemas)
-      : schemas_(std::move(schemas)),
-        table_(&*std::max_element(schemas_.begin(), schemas_.end(),
-                                  [](auto& a, auto& b) { return a.id < b.id; })) {
-    std::set<std::int32_t> live;
-    for (const Field& field : table_->fields) live.insert(field.id);
-    for (const TableSchema& schema : schemas_) stored_.try_emplace(schema.id, schema, live);
-  }
-  ScanSchemas(const ScanSchemas&) = delete;
-  ScanSchemas& operator=(const ScanSchemas&) = delete;
+  explicit ScanSchemas(std::shared_ptr<const TableSchema> table) : table_(std::move(table)) {}
 
   const TableSchema& table() const { return *table_; }
+
+  bool has(std::int64_t id) const { return stored_.contains(id); }
+  void add(const std::shared_ptr<const TableSchema>& schema) {
+    stored_.try_emplace(schema->id, schema, *table_);
+  }
 
   Result<const StoredSchema*> of(const DataFileMeta& file) const {
     if (const auto found = stored_.find(file.schema_id); found != stored_.end()) {
@@ -146,8 +163,7 @@ class ScanSchemas {
   }
 
  private:
-  std::vector<TableSchema> schemas_;
-  const TableSchema* table_;
+  std::shared_ptr<const TableSchema> table_;
   std::map<std::int64_t, StoredSchema> stored_;
 };
 

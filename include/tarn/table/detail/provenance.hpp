@@ -57,8 +57,8 @@ inline IndexSource source_of(const IndexEntry& entry) {
 class IndexHistory {
  public:
   /// Looks no further than the snapshot `present_id`.
-  IndexHistory(const Table& table, std::int64_t present_id)
-      : table_(table), present_id_(present_id) {}
+  IndexHistory(const TableFolder& folder, std::int64_t present_id, Fetcher& fetcher)
+      : folder_(folder), fetcher_(fetcher), present_id_(present_id) {}
 
   /// Whether `entry` was built from the snapshot `id` or a later one. Without source metadata, that
   /// holds if it was published later.
@@ -69,9 +69,9 @@ class IndexHistory {
     if (witness == ids_->end()) return false;
     auto listed = listed_.find(*witness);
     if (listed == listed_.end()) {
-      TARN_TRY(const auto snapshot, if_found(table_.snapshot(*witness)));
+      TARN_TRY(const auto snapshot, if_found(folder_.snapshot(*witness, fetcher_)));
       if (!snapshot) return false;
-      TARN_TRY(auto entries, if_found(table_.indexes(*snapshot)));
+      TARN_TRY(auto entries, if_found(folder_.indexes(*snapshot, fetcher_)));
       if (!entries) return false;
       listed = listed_.try_emplace(*witness).first;
       for (IndexEntry& old : *entries) listed->second.insert(std::move(old.file_name));
@@ -94,7 +94,7 @@ class IndexHistory {
  private:
   Status list_snapshots() {
     if (ids_) return {};
-    TARN_TRY(ids_, table_.snapshot_ids());
+    TARN_TRY(ids_, folder_.list_ids("snapshot", fetcher_));
     std::erase_if(*ids_, [&](std::int64_t id) { return id > present_id_; });
     return {};
   }
@@ -104,7 +104,7 @@ class IndexHistory {
     std::optional<std::int64_t> first;
     for (std::size_t low = 0, high = ids_->size(); low < high;) {
       const std::size_t middle = low + (high - low) / 2;
-      TARN_TRY(const auto snapshot, if_found(table_.snapshot((*ids_)[middle])));
+      TARN_TRY(const auto snapshot, if_found(folder_.snapshot((*ids_)[middle], fetcher_)));
       if (snapshot && snapshot->schema_id >= schema_id) {
         first = snapshot->id;
         high = middle;
@@ -115,7 +115,8 @@ class IndexHistory {
     return first;
   }
 
-  const Table& table_;
+  const TableFolder& folder_;
+  Fetcher& fetcher_;
   std::int64_t present_id_;
   std::optional<std::vector<std::int64_t>> ids_;
   std::map<std::int64_t, std::unordered_set<std::string>> listed_;

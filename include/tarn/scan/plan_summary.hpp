@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <tarn/scan/global_filter.hpp>
+#include <tarn/scan/split_plan.hpp>
+
+namespace tarn::inline v1 {
+
+/// What planning a query took, and what it saved. Later releases add members.
+struct PlanSummary {
+  /// `by_row_ids` is the work of the global indexes. The rows of skipped manifests, here and in
+  /// `indexes`, are estimated from their bounds and the snapshot's total. `selected()` is exact.
+  PrunedRows pruned{};
+  std::vector<IndexUse> indexes{};
+  std::uint64_t files_in_table = 0;
+  std::uint64_t files_to_read = 0;
+  /// Read, in whole or in part, from storage or from the cache. Both are 0 for a `TableView`.
+  std::uint64_t manifests_read = 0;
+  std::uint64_t manifests_skipped = 0;
+  /// Tests put to a run of a global index, and those left to the host as too costly.
+  std::uint64_t lookups = 0;
+  std::uint64_t lookups_declined = 0;
+};
+
+}  // namespace tarn::inline v1
