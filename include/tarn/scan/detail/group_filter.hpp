@@ -85,7 +85,7 @@ class GroupFilter {
     if (!supplier) return judge_value(test.values(), std::nullopt);
     if (!supplier->comparable || !test.map_key.empty()) return Verdict::maybe;
     const DataFileMeta& file = *supplier->file;
-    auto bounds = supplier->schema->bounds_in(file, *supplier->field);
+    auto bounds = bounds_in(file, supplier->schema->fields(), *supplier->field);
     if (!bounds) return std::move(bounds).error().within("statistics of " + quote(file.file_name));
     return judge_bounds(test.values(), supplier->field->type, *bounds);
   }
