@@ -2,6 +2,7 @@
 
 // Which rows of a split or of a table a query must read.
 
+#include <tarn/arrow/row_filter.hpp>
 #include <tarn/meta/deletion_vector.hpp>
 #include <tarn/scan/exact_rows.hpp>
 #include <tarn/scan/planner.hpp>

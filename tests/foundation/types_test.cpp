@@ -25,9 +25,33 @@ TEST(TypeParser, ReadsWhatItPrints) {
             (Schema{{"名前", types::string(), 0}, {"unit price", types::float64(), 1}}));
 }
 
+TEST(TypeParser, ReadsTheNamesOfOtherEngines) {
+  const std::pair<const char*, const char*> synonyms[] = {
+      {"bool", "BOOLEAN"},
+      {"byte", "TINYINT"},
+      {"short", "SMALLINT"},
+      {"int4", "INT"},
+      {"long", "BIGINT"},
+      {"real", "FLOAT"},
+      {"float8", "DOUBLE"},
+      {"text", "STRING"},
+      {"bytea", "BYTES"},
+      {"character varying(9)", "VARCHAR(9)"},
+      {"character(2)", "CHAR(2)"},
+      {"datetime", "TIMESTAMP(6)"},
+      {"timestamp_ntz(3)", "TIMESTAMP(3)"},
+      {"timestamptz", "TIMESTAMP(6) WITH LOCAL TIME ZONE"},
+      {"timestamp(3) with time zone", "TIMESTAMP(3) WITH LOCAL TIME ZONE"},
+      {"struct<a:int,b:array<long>>", "ROW<`a` INT, `b` ARRAY<BIGINT>>"},
+      {"STRUCT(\"a \"\"b\" MAP(TEXT, INT))", "ROW<`a \"b` MAP<STRING, INT>>"}};
+  for (const auto& [text, paimons] : synonyms) EXPECT_EQ(ok(parse_type(text)).to_string(), paimons);
+}
+
 TEST(TypeParser, NamesWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {{"", "a column name"},
-                                                       {"a TEXT", "a type, but found 'TEXT'"},
+                                                       {"a UUID", "a type, but found 'UUID'"},
+                                                       {"a INT8", "TINYINT or BIGINT"},
+                                                       {"a ROW(b INT>", "')'"},
                                                        {"a DECIMAL(39)", "from 1 to 38"},
                                                        {"a DECIMAL(5, 6)", "from 0 to 5"},
                                                        {"a INT, a INT", "listed twice"},
@@ -97,6 +121,23 @@ TEST(Values, AreRefusedUnlessTheTypeHoldsThemExactly) {
     EXPECT_TRUE(fails(to_key(text, ok(parse_type(name))), ErrorCode::invalid_argument, name))
         << text;
   }
+}
+
+TEST(Values, OfAnInstantMayHaveAZoneOffset) {
+  const DataType instant = types::timestamp_ltz(3);
+  for (const char* text :
+       {"1970-01-01T00:00:01Z", "1970-01-01 00:00:01 UTC", "1970-01-01 00:00:01+00",
+        "1970-01-01T01:00:01.000+01:00", "1970-01-01 05:30:01 +0530", "1969-12-31 20:30:01-03:30",
+        "1970-01-01 00:09:22+00:09:21"}) {
+    EXPECT_EQ(ok(to_key(text, instant)).view(), Datum::of_timestamp(1'000)) << text;
+  }
+  for (const char* zone :
+       {"+", "+19", "+01:", "+100", "+01:60", "+01:00Z", " ", " CET", "+01:00:00:00"}) {
+    EXPECT_TRUE(fails(to_key(std::string("1970-01-01 00:00:01") + zone, instant),
+                      ErrorCode::invalid_argument, "offset"))
+        << zone;
+  }
+  EXPECT_EQ(ok(to_key("1970-01-01 00:00:00+00:00", types::timestamp())).view(), Datum(0));
 }
 
 TEST(Values, RoundOnceToFloat) {

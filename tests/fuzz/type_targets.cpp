@@ -1,5 +1,6 @@
 // Vortex types, and the text that people write: types, predicates and options.
 
+#include <tarn/arrow/row_filter.hpp>
 #include <tarn/file_index/data_file_index_writer.hpp>
 #include <tarn/global_index/btree_writer.hpp>
 #include <tarn/global_index/read_options.hpp>
@@ -78,6 +79,8 @@ void run_text(const Input& input, Probe& probe) {
   if (input.line(0) == "options") return read_options(text, *schema, probe);
   const auto where = probe.ask("predicate", parse_predicate(text, *schema));
   if (!where) return;
+  const auto rows = RowFilter::bind(*where, *schema);
+  require(rows || rows.error().code() == ErrorCode::limit, "rows can decide whatever parses");
   for (const FloatOrder order : {FloatOrder::paimon, FloatOrder::ieee}) {
     const auto filter = bind_predicate(*where, *schema, {.float_order = order});
     if (Probe::check(filter)) filter->values.matches(Datum("text to test a pattern on"));
@@ -95,7 +98,20 @@ std::vector<Input> text_seeds() {
   const std::string columns = "k INT, s STRING, m MAP<STRING, BYTES>, v VECTOR<FLOAT, 4>, d DOUBLE";
   seeds.push_back(
       {{"predicate", columns},
-       body_of(R"(NOT (`k` <=> -1e3 OR s LIKE 'a\_%') AND m['x'] = X'0a' AND ISNAN(d))")});
+       body_of(R"(NOT (`k` <=> -1e3 OR s LIKE 'a\_%') AND m['x'] = X'0a' AND d IS NAN)")});
+  for (const char* where :
+       {"r.m['a'][-1].x > 5 AND NOT ARRAY_CONTAINS(r.tags, 1) OR r.m.b IS NOT NULL",
+        "DATE '2024-01-31' <= \"z\" AND z < TIMESTAMP '2024-02-01T13:00:00.5+01:00' OR z = "
+        "'2024-03-01 00:00 -0330'",
+        "(b OR 1 = NULL) IS NOT TRUE AND b IS DISTINCT FROM FALSE AND 1.5 IN (1, 2) AND TIME "
+        "'12:00' > '11:00'"}) {
+    seeds.push_back({{"predicate",
+                      "b BOOL, z TIMESTAMPTZ, r STRUCT<tags: ARRAY<LONG>, m: MAP<TEXT, MAP<INT, "
+                      "ROW(x REAL)>>>"},
+                     body_of(where)});
+  }
+  seeds.push_back(
+      {{"type"}, body_of("STRUCT<a: CHARACTER VARYING(3), \"b\": TIMESTAMP WITH TIME ZONE>")});
   seeds.push_back({{"type"},
                    body_of("ROW<`a b` ARRAY<DECIMAL(10, 2) NOT NULL>, t TIMESTAMP(3) WITH "
                            "LOCAL TIME ZONE, m MAP<CHAR(2), MULTISET<VECTOR<FLOAT, 3>>>>")});

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <tarn/arrow/array_view.hpp>
+#include <tarn/arrow/detail/flat_filter.hpp>
 #include <tarn/scan/table_scan.hpp>
 
 namespace tarn::inline v1 {
@@ -37,38 +38,20 @@ inline Status visit_column(const TableView& view, const Field& column, const Row
   return {};
 }
 
-/// At a row that is not null.
-inline bool value_passes(const Filter& leaf, const DataType& type, const ArrowView& values,
-                         std::size_t row) {
-  if (leaf.kind == Filter::Kind::column) {
-    // A nested column is only ever tested for null, so its ranges are everything or nothing.
-    return type.is_scalar() ? leaf.values.matches(values.value(row))
-                            : !leaf.values.ranges().empty();
-  }
-  const ArrowView& elements = values.children()[0];
-  const auto [first, count] = values.elements(row);
-  for (std::size_t i = first; i < first + count; ++i) {
-    if (!elements.is_null(i) && leaf.values.matches(elements.value(i))) return true;
-  }
-  return false;
-}
-
-/// Tests one leaf of a filter against the stored values of `candidates`.
-inline Result<Match> test_values(const TableView& view, const Filter& leaf,
+/// Tests one leaf of `flat` against the stored values of `candidates`.
+inline Result<Match> test_values(const TableView& view, const FlatFilter& flat, const Filter& leaf,
                                  const RowSet& candidates, ColumnReader* reader) {
-  const Field* field = find_field(view.schema().fields, leaf.column);
-  if (!field) return Match::unknown();
+  const RowOperand& operand = flat.operand_of(leaf);
   // If nulls pass, collect the rows that fail, since those that no batch has are null too.
-  const bool inverted = leaf.kind == Filter::Kind::column && leaf.values.matches_null();
+  const bool inverted = leaf.values.matches_null();
   RowSetBuilder found(view.table().context());
   const auto test = [&](std::uint64_t first, const ArrowView& values) {
     for (std::size_t row = 0; row < values.size(); ++row) {
-      if (values.is_null(row)) continue;
-      if (value_passes(leaf, field->type, values, row) != inverted) found.add(first + row);
+      if (operand.is_among(leaf.values, values, row) != inverted) found.add(first + row);
     }
     return Status();
   };
-  TARN_CHECK(visit_column(view, *field, candidates, reader, test));
+  TARN_CHECK(visit_column(view, operand.column(), candidates, reader, test));
   const RowSet rows = std::move(found).finish();
   return Match::exact(inverted ? candidates - rows : candidates & rows);
 }
@@ -83,14 +66,15 @@ inline Result<RowSet> exact_rows(const TableView& view, const Predicate& predica
   TARN_TRY(Match match, matching_rows(view, predicate, {SearchMode::full, overrides}));
   if (match.is_exact()) return std::move(match).rows();
   RowSet candidates = match.is_unknown() ? view.live_rows() : match.rows();
-  TARN_TRY(const Filter filter,
-           bind_predicate(predicate, view.schema().fields, view.table().context()));
+  if (candidates.empty()) return candidates;
+  TARN_TRY(const auto flat,
+           detail::FlatFilter::bind(predicate, view.schema().fields, view.table().context()));
+  const Filter& filter = flat.filter();
   if (filter.kind == Filter::Kind::all_of && filter.children.empty()) return candidates;
   TARN_TRY(match, evaluate_leaves(filter, [&](const Filter& leaf) {
-             return detail::test_values(view, leaf, candidates, columns);
+             return detail::test_values(view, flat, leaf, candidates, columns);
            }));
-  if (match.is_exact()) return std::move(match).rows();
-  return detail::unsupported("tarn cannot decide this predicate for each row, as a search needs");
+  return std::move(match).rows();
 }
 
 }  // namespace tarn::inline v1

@@ -53,6 +53,16 @@ class ColumnFilter {
     return filter;
   }
 
+  /// Every other value, NULL included.
+  ColumnFilter complement() const {
+    if (!residual_) return ColumnFilter(ranges_.complement(), !matches_null_);
+    auto residual = std::make_shared<Residual>(std::vector{*this}, /*every=*/true);
+    residual->negated = true;
+    ColumnFilter filter(KeyRanges::all(), !matches_null_);
+    filter.residual_ = std::move(residual);
+    return filter;
+  }
+
   /// Every matching key lies in these. Unless `tests_keys`, every key in them matches.
   const KeyRanges& ranges() const { return ranges_; }
   /// Whether a key in the ranges must still pass `matches`, as for `LIKE '%a'`.
@@ -60,13 +70,7 @@ class ColumnFilter {
   bool matches_null() const { return matches_null_; }
 
   bool matches(Datum key) const {
-    if (!ranges_.contains(key)) return false;
-    if (!residual_) return true;
-    if (residual_->pattern) return residual_->pattern->matches(key.bytes) != residual_->negated;
-    for (const ColumnFilter& part : residual_->parts) {
-      if (part.matches(key) != residual_->all) return !residual_->all;
-    }
-    return residual_->all;
+    return ranges_.contains(key) && (!residual_ || residual_->holds(key) != residual_->negated);
   }
 
  private:
@@ -75,6 +79,14 @@ class ColumnFilter {
     Residual(detail::Pattern text, bool negate) : pattern(std::move(text)), negated(negate) {}
     Residual(std::vector<ColumnFilter> filters, bool every)
         : parts(std::move(filters)), all(every) {}
+
+    bool holds(Datum key) const {
+      if (pattern) return pattern->matches(key.bytes);
+      for (const ColumnFilter& part : parts) {
+        if (part.matches(key) != all) return !all;
+      }
+      return all;
+    }
 
     std::optional<detail::Pattern> pattern;
     bool negated = false;

@@ -62,34 +62,38 @@ std::optional<T> round_to(const Value& value) {
   std::string_view text = value.text();
   if (equal_ignoring_case(text, "NaN")) return Numbers::quiet_NaN();
   const bool negative = !take_one_of(text, "+") && take_one_of(text, "-");
-  if (!equal_ignoring_case(text, "Infinity")) return std::nullopt;
+  if (!equal_ignoring_case(text, "Infinity") && !equal_ignoring_case(text, "Inf"))
+    return std::nullopt;
   return negative ? -Numbers::infinity() : Numbers::infinity();
 }
 
-/// `kind` is a time or a timestamp, and the result counts `unit`s of nanoseconds.
-inline std::optional<Floor> locate_temporal(const Value& value, Value::Kind kind, Int128 unit) {
+/// The result counts `unit`s of nanoseconds. Only an instant may have a zone offset: for the other
+/// types, some engines apply it and some drop it.
+inline std::optional<Floor> locate_temporal(const Value& value, TypeKind type, Int128 unit) {
+  const bool is_time = type == TypeKind::time;
   std::optional<Floor> nanos;
-  if (value.kind() == kind) nanos = Floor{value.number()};
+  if (value.kind() == (is_time ? Value::Kind::time : Value::Kind::timestamp))
+    nanos = Floor{value.number()};
   if (value.kind() == Value::Kind::string) {
-    nanos = kind == Value::Kind::time ? parse_time(value.text()) : parse_timestamp(value.text());
+    nanos = is_time ? parse_time(value.text())
+                    : parse_timestamp(value.text(), type == TypeKind::timestamp_ltz);
   }
   if (!nanos) return std::nullopt;
   return Floor{floor_divide(nanos->number, unit), nanos->exact && nanos->number % unit == 0};
 }
 
 inline std::optional<Floor> locate_number(const Value& value, const DataType& type) {
-  using Kind = Value::Kind;
   if (type.is_integer()) return locate_fixed_point(value, 0);
-  if (type.is_timestamp()) return locate_temporal(value, Kind::timestamp, 1);
+  if (type.is_timestamp()) return locate_temporal(value, type.kind(), 1);
   switch (type.kind()) {
     case TypeKind::boolean:
       return locate_boolean(value);
     case TypeKind::decimal:
       return locate_fixed_point(value, type.scale());
     case TypeKind::date:
-      return locate_temporal(value, Kind::timestamp, nanos_per_day);
+      return locate_temporal(value, type.kind(), nanos_per_day);
     case TypeKind::time:
-      return locate_temporal(value, Kind::time, nanos_per_milli);
+      return locate_temporal(value, type.kind(), nanos_per_milli);
     case TypeKind::float32:
       if (const auto rounded = round_to<float>(value))
         return Floor{Datum::of_float(*rounded).number};
@@ -116,10 +120,28 @@ inline std::optional<Location> locate(const Value& value, const DataType& type) 
   return Location{Key(Datum(value.text()))};
 }
 
+/// Whether `text` is a timestamp in another zone than UTC.
+inline bool has_zone_offset(std::string_view text) {
+  return !parse_timestamp(text) && parse_timestamp(text, /*any_zone=*/true);
+}
+
+/// Ends the message that `text` is not a value of `type`, if its zone may be why.
+inline std::string_view zone_advice(std::string_view text, const DataType& type) {
+  if (type.kind() == TypeKind::timestamp_ltz) {
+    if (parse_timestamp(text, /*any_zone=*/true)) return "";
+    return "; write it as 2024-01-31 12:00:00, in UTC or with an offset such as +01:00";
+  }
+  const bool is_local = type.is_timestamp() || type.kind() == TypeKind::date;
+  return is_local && has_zone_offset(text) ? ", which has no time zone; leave out the offset" : "";
+}
+
 inline Error not_a_value_of(const Value& value, const DataType& type) {
   const bool is_string = value.kind() == Value::Kind::string;
-  return invalid(quote(is_string ? value.text() : value.to_string()), " is not a value of ",
-                 printable(type.with_nullable(true).to_string()));
+  std::string shown = is_string ? quote(value.text()) : quote(value.to_string());
+  if (value.kind() == Value::Kind::time) shown = "TIME " + value.to_string();
+  if (value.kind() == Value::Kind::timestamp) shown = "TIMESTAMP " + value.to_string();
+  return invalid(shown, " is not a value of ", printable(type.with_nullable(true).to_string()),
+                 is_string ? zone_advice(value.text(), type) : "");
 }
 
 }  // namespace detail

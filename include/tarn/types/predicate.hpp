@@ -33,7 +33,9 @@ enum class Op : std::uint8_t {
   all_of,  ///< With no children, TRUE.
   any_of,  ///< With no children, FALSE.
   negation,
-  opaque,  ///< A part of the host's filter that tarn cannot express. It rules out no row.
+  opaque,   ///< A part of the host's filter that tarn cannot express. It rules out no row.
+  is_true,  ///< One child. Never NULL, so its negation holds where the child is FALSE or NULL.
+  null,     ///< NULL for every row, as `1 = NULL` is.
 };
 
 /// A filter under SQL's three-valued logic. Build one from `Column`s with `&&`, `||` and `!`, or
@@ -43,6 +45,8 @@ struct Predicate {
   std::string column{};
   std::vector<Value> literals{};
   std::vector<Predicate> children{};
+  /// From `column` down to the value that is tested: names of ROW members, and keys of MAPs.
+  std::vector<Value> path{};
 
   static Predicate all_of(std::vector<Predicate> children) {
     return {.op = Op::all_of, .children = std::move(children)};
@@ -51,6 +55,11 @@ struct Predicate {
     return {.op = Op::any_of, .children = std::move(children)};
   }
   static Predicate opaque() { return {.op = Op::opaque}; }
+  static Predicate is_true(Predicate child) {
+    Predicate parent{.op = Op::is_true};
+    parent.children.push_back(std::move(child));
+    return parent;
+  }
 
   friend bool operator==(const Predicate&, const Predicate&) = default;
 };
@@ -88,6 +97,14 @@ class Column {
  public:
   explicit Column(std::string name) : name_(std::move(name)) {}
 
+  /// A member of a ROW, or the value of a key of a MAP. It is NULL if the key is absent, or if
+  /// anything that holds it is NULL.
+  Column at(Value member_or_key) const {
+    Column part = *this;
+    part.path_.push_back(std::move(member_or_key));
+    return part;
+  }
+
   Predicate operator==(Value value) const { return test(Op::equal, {std::move(value)}); }
   Predicate operator!=(Value value) const { return !test(Op::equal, {std::move(value)}); }
   Predicate operator<(Value value) const { return test(Op::less, {std::move(value)}); }
@@ -120,10 +137,11 @@ class Column {
 
  private:
   Predicate test(Op op, std::vector<Value> literals) const {
-    return {op, name_, std::move(literals)};
+    return {op, name_, std::move(literals), {}, path_};
   }
 
   std::string name_;
+  std::vector<Value> path_;
 };
 
 /// The name under which predicates and indexes know one key of a MAP column.
@@ -131,13 +149,24 @@ inline std::string map_key_column(std::string_view column, std::string_view key)
   return detail::concat(column, "[", key, "]");
 }
 
+namespace detail {
+
+/// The field that holds what a predicate calls `column`, which for `m[k]` is the MAP `m`. Or null.
+inline const Field* find_holder(std::span<const Field> schema, std::string_view column) {
+  if (const Field* field = find_field(schema, column)) return field;
+  if (!column.ends_with(']')) return nullptr;
+  const Field* map = find_field(schema, column.substr(0, column.find('[')));
+  return map && map->type.kind() == TypeKind::map ? map : nullptr;
+}
+
+}  // namespace detail
+
 /// The type of the column that a predicate names: a field's own or, for `m[k]`, that of the values
 /// of the MAP `m`. Null if `schema` has no such column.
 inline const DataType* find_column_type(std::span<const Field> schema, std::string_view column) {
-  if (const Field* field = find_field(schema, column)) return &field->type;
-  if (!column.ends_with(']')) return nullptr;
-  const Field* map = find_field(schema, column.substr(0, column.find('[')));
-  return map && map->type.kind() == TypeKind::map ? &map->type.children()[1].type : nullptr;
+  const Field* field = detail::find_holder(schema, column);
+  if (!field) return nullptr;
+  return field->name == column ? &field->type : &field->type.children()[1].type;
 }
 
 /// `ORDER BY column LIMIT limit`.

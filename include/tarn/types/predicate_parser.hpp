@@ -2,21 +2,14 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
-#include <tarn/types/detail/comparison.hpp>
-#include <tarn/types/detail/lexer.hpp>
+#include <tarn/types/detail/test_parser.hpp>
 
-//   any     = all {OR all}
-//   all     = term {AND term}
-//   term    = NOT term | "(" any ")" | TRUE | FALSE | column test
-//           | (ARRAY_CONTAINS | ARRAYS_OVERLAP | ARRAY_CONTAINS_ALL) "(" name {"," literal} ")"
-//   column  = name ["[" string "]"]
-//   test    = operator literal | IS [NOT] (NULL | NAN)
-//           | [NOT] (IN "(" literal {"," literal} ")" | BETWEEN literal AND literal | LIKE literal)
+//   any  = all {OR all}
+//   all  = term {AND term}
+//   term = NOT term | ("(" any ")" | function | test) [IS [NOT] (TRUE | FALSE)]
 
 namespace tarn::inline v1 {
 namespace detail {
@@ -50,129 +43,25 @@ class PredicateParser {
       TARN_TRY(Predicate operand, term(depth + 1));
       return !std::move(operand);
     }
-    if (in_.accept("(")) {
-      TARN_TRY(Predicate inner, chain(Op::any_of, depth + 1));
-      TARN_CHECK(in_.expect(")"));
-      return inner;
-    }
-    if (in_.accept_keywords("TRUE")) return Predicate::all_of({});
-    if (in_.accept_keywords("FALSE")) return Predicate::any_of({});
-    return column_test();
+    const bool is_group = in_.accept("(");
+    TARN_TRY(Predicate condition, is_group ? chain(Op::any_of, depth + 1) : test());
+    if (is_group) TARN_CHECK(in_.expect(")"));
+    accept_truth_test(condition);
+    return condition;
   }
 
-  // Not inlined, to keep its locals out of the recursion above.
-  [[gnu::noinline]] Result<Predicate> column_test() {
-    const Lexer start = in_;
-    Predicate test;
-    TARN_TRY(test.column, in_.name());
-    if (in_.accept("(")) return array_test(test.column, start);
-    if (in_.accept("[")) {
-      TARN_TRY(const std::string key, in_.next_is("'") ? in_.quoted('\'') : in_.name());
-      TARN_CHECK(in_.expect("]"));
-      test.column = map_key_column(test.column, key);
-    }
-    const DataType* type = find_column_type(schema_, test.column);
-    if (!type) return start.fault("there is no column ", quote(test.column));
+  // These two are not inlined, to keep their locals out of the recursion above.
+  [[gnu::noinline]] Result<Predicate> test() { return TestParser(in_, schema_).parse(); }
 
-    TARN_TRY(const bool negated, operation(test));
-    TARN_CHECK(check_literals(test, *type, start));
-    return negated ? !std::move(test) : std::move(test);
-  }
-
-  Result<Predicate> array_test(std::string_view function, const Lexer& start) {
-    const bool one = equal_ignoring_case(function, "ARRAY_CONTAINS");
-    const bool all = equal_ignoring_case(function, "ARRAY_CONTAINS_ALL");
-    if (!one && !all && !equal_ignoring_case(function, "ARRAYS_OVERLAP")) {
-      return start.fault("there is no function ", quote(function));
-    }
-    Predicate test{Op::in};
-    TARN_TRY(test.column, in_.name());
-    const DataType* type = find_column_type(schema_, test.column);
-    if (!type || type->kind() != TypeKind::array) {
-      return start.fault("there is no ARRAY column ", quote(test.column));
-    }
-    TARN_CHECK(in_.expect(","));
-    do {
-      TARN_CHECK(add_literal(test));
-    } while (!one && in_.accept(","));
-    TARN_CHECK(in_.expect(")"));
-    TARN_CHECK(check_literals(test, type->children()[0].type, start));
-    test.op = all ? Op::array_contains_all : Op::arrays_overlap;
-    return test;
-  }
-
-  static Status check_literals(const Predicate& test, const DataType& type, const Lexer& start) {
-    const auto bound = ComparisonBinder(type, FloatOrder::paimon).bind(test, /*negated=*/false);
-    if (bound) return {};
-    return start.fault("column ", quote(test.column), ": ", bound.error().message());
-  }
-
-  /// Fills in the operator and literals of `test`, and says whether it is negated.
-  Result<bool> operation(Predicate& test) {
-    // A symbol comes before any that is its prefix.
-    constexpr std::pair<std::string_view, Op> symbols[] = {{"<=>", Op::null_safe_equal},
-                                                           {"<=", Op::less_equal},
-                                                           {">=", Op::greater_equal},
-                                                           {"<>", Op::equal},
-                                                           {"!=", Op::equal},
-                                                           {"=", Op::equal},
-                                                           {"<", Op::less},
-                                                           {">", Op::greater}};
-    for (const auto& [symbol, op] : symbols) {
-      if (!in_.accept(symbol)) continue;
-      test.op = op;
-      TARN_CHECK(add_literal(test));
-      return op == Op::equal && symbol != "=";
-    }
-    const bool is = in_.accept_keywords("IS");
-    const bool negated = in_.accept_keywords("NOT");
-    if (is) {
-      test.op = in_.accept_keywords("NAN") ? Op::is_nan : Op::is_null;
-      if (test.op == Op::is_null && !in_.accept_keywords("NULL"))
-        return in_.expected("NULL or NAN");
-    } else if (in_.accept_keywords("IN")) {
-      test.op = Op::in;
-      TARN_CHECK(in_.expect("("));
-      do {
-        TARN_CHECK(add_literal(test));
-      } while (in_.accept(","));
-      TARN_CHECK(in_.expect(")"));
-    } else if (in_.accept_keywords("BETWEEN")) {
-      test.op = Op::between;
-      TARN_CHECK(add_literal(test));
-      if (!in_.accept_keywords("AND")) return in_.expected("AND");
-      TARN_CHECK(add_literal(test));
-    } else if (in_.accept_keywords("LIKE")) {
-      test.op = Op::like;
-      TARN_CHECK(add_literal(test));
-    } else {
-      return in_.expected("a comparison, IS, IN, BETWEEN or LIKE");
-    }
-    return negated;
-  }
-
-  Status add_literal(Predicate& test) {
-    TARN_TRY(Value value, literal());
-    test.literals.push_back(std::move(value));
-    return {};
-  }
-
-  Result<Value> literal() {
-    const Lexer start = in_;
-    if (in_.accept_keywords("NULL")) return Value();
-    if (in_.accept_keywords("TRUE")) return Value(true);
-    if (in_.accept_keywords("FALSE")) return Value(false);
-    if (const auto number = in_.accept_number()) {
-      if (!Numeral::parse(*number)) return start.fault(quote(*number), " is not a number");
-      return Value::numeral(*number);
-    }
-    const bool hex = in_.accept_keywords("X");
-    if (!in_.next_is("'")) return start.expected("a number, a string in single quotes, or NULL");
-    TARN_TRY(std::string text, in_.quoted('\''));
-    if (!hex) return Value(std::move(text));
-    const auto bytes = from_hex(text);
-    if (!bytes) return start.fault(bytes.error().message());
-    return Value::binary(*bytes);
+  [[gnu::noinline]] void accept_truth_test(Predicate& condition) {
+    Lexer ahead = in_;
+    if (!ahead.accept_keywords("IS")) return;
+    const bool negated = ahead.accept_keywords("NOT");
+    const bool truth = ahead.accept_keywords("TRUE");
+    if (!truth && !ahead.accept_keywords("FALSE")) return;
+    in_ = ahead;
+    condition = Predicate::is_true(truth ? std::move(condition) : !std::move(condition));
+    if (negated) condition = !std::move(condition);
   }
 
   Lexer in_;
@@ -182,7 +71,7 @@ class PredicateParser {
 
 }  // namespace detail
 
-/// Reads a SQL condition such as `id BETWEEN 1 AND 9 AND name NOT LIKE 'a%'`. A column that
+/// Reads a SQL condition such as `id BETWEEN 1 AND 9 AND addr.town NOT LIKE 'a%'`. A column that
 /// `schema` lacks, or a literal that its column cannot interpret, is an error.
 inline Result<Predicate> parse_predicate(std::string_view text, std::span<const Field> schema,
                                          const Limits& limits = {}) {

@@ -36,6 +36,7 @@ class TypeParser {
     do {
       TARN_TRY(std::string name, in_.name());
       if (!names.insert(name).second) return in_.fault("column ", quote(name), " is listed twice");
+      in_.accept(":");
       const std::int32_t id = next_id_++;
       TARN_TRY(DataType field_type, type(depth));
       schema.push_back({std::move(name), std::move(field_type), id});
@@ -47,12 +48,37 @@ class TypeParser {
 
  private:
   Result<TypeKind> kind() {
+    // As Spark, Flink, DuckDB, PostgreSQL and Arrow spell them. A name precedes its prefixes.
     constexpr std::pair<std::string_view, TypeKind> synonyms[] = {
+        {"BOOL", TypeKind::boolean},
+        {"BYTE", TypeKind::tinyint},
+        {"SHORT", TypeKind::smallint},
+        {"INT2", TypeKind::smallint},
+        {"INT16", TypeKind::smallint},
         {"INTEGER", TypeKind::integer},
+        {"INT4", TypeKind::integer},
+        {"INT32", TypeKind::integer},
+        {"LONG", TypeKind::bigint},
+        {"INT64", TypeKind::bigint},
+        {"REAL", TypeKind::float32},
+        {"FLOAT4", TypeKind::float32},
+        {"FLOAT32", TypeKind::float32},
         {"DOUBLE PRECISION", TypeKind::float64},
+        {"FLOAT8", TypeKind::float64},
+        {"FLOAT64", TypeKind::float64},
         {"DEC", TypeKind::decimal},
         {"NUMERIC", TypeKind::decimal},
-        {"TIMESTAMP_LTZ", TypeKind::timestamp_ltz}};
+        {"DATETIME", TypeKind::timestamp},
+        {"TIMESTAMP_NTZ", TypeKind::timestamp},
+        {"TIMESTAMP_LTZ", TypeKind::timestamp_ltz},
+        {"TIMESTAMPTZ", TypeKind::timestamp_ltz},
+        {"CHARACTER VARYING", TypeKind::varchar},
+        {"CHARACTER", TypeKind::character},
+        {"STRUCT", TypeKind::row}};
+    if (Lexer(in_).accept_keywords("INT8")) {
+      return in_.fault(
+          "INT8 has 8 bits in some systems and 8 bytes in others; write TINYINT or BIGINT");
+    }
     for (const auto& [name, kind] : synonyms) {
       if (in_.accept_keywords(name)) return kind;
     }
@@ -63,8 +89,8 @@ class TypeParser {
   }
 
   Result<DataType> nullable_type(std::uint32_t depth) {
-    if (in_.accept_keywords("STRING")) return types::string();
-    if (in_.accept_keywords("BYTES")) return types::bytes();
+    if (in_.accept_keywords("STRING") || in_.accept_keywords("TEXT")) return types::string();
+    if (in_.accept_keywords("BYTES") || in_.accept_keywords("BYTEA")) return types::bytes();
     TARN_TRY(TypeKind kind, this->kind());
     DataType bare(kind);
     if (kind == TypeKind::decimal) return decimal();
@@ -74,16 +100,18 @@ class TypeParser {
     }
     if (bare.is_timestamp() || kind == TypeKind::time) {
       TARN_TRY(const int precision, parameter("a precision", bare.is_timestamp() ? 6 : 0, 0, 9));
-      if (bare.is_timestamp() && in_.accept_keywords("WITH LOCAL TIME ZONE")) {
+      if (bare.is_timestamp() &&
+          (in_.accept_keywords("WITH LOCAL TIME ZONE") || in_.accept_keywords("WITH TIME ZONE"))) {
         return types::timestamp_ltz(precision);
       }
       in_.accept_keywords("WITHOUT TIME ZONE");
       return DataType(kind, precision);
     }
     if (kind >= TypeKind::array && kind <= TypeKind::vector) {
-      TARN_CHECK(in_.expect("<"));
+      const bool in_parentheses = in_.accept("(");
+      if (!in_parentheses) TARN_CHECK(in_.expect("<"));
       TARN_TRY(DataType nested, nested_type(kind, depth + 1));
-      TARN_CHECK(in_.expect(">"));
+      TARN_CHECK(in_.expect(in_parentheses ? ")" : ">"));
       return nested;
     }
     if (kind >= TypeKind::geometry && in_.next_is("(")) TARN_CHECK(skip_spatial_parameters());

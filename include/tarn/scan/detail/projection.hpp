@@ -26,7 +26,7 @@ class Projection {
         return invalid("the table has no column ", quote(name));
     }
     for_each_column_name(query.where, [&](const std::string& name) {
-      const Field* field = find_field(table.fields, name);
+      const Field* field = find_holder(table.fields, name);
       if (!field) field = find_field(table.fields, name.substr(0, name.find_first_of("[.")));
       if (field) out.ids_->push_back(field->id);
     });

@@ -92,8 +92,37 @@ inline std::optional<Floor> parse_time(std::string_view text) {
   return nanos;
 }
 
-/// `YYYY-MM-DD`, then optionally a space or `T`, a time and `Z`; in nanoseconds since 1970.
-inline std::optional<Floor> parse_timestamp(std::string_view text) {
+/// `Z`, `UTC`, or a sign and `HH[[:]MM[[:]SS]]`; in seconds east of Greenwich.
+inline std::optional<std::int64_t> parse_zone_offset(std::string_view text) {
+  if (equal_ignoring_case(text, "Z") || equal_ignoring_case(text, "UTC")) return 0;
+  const bool west = text.starts_with('-');
+  if (!take_one_of(text, "+-")) return std::nullopt;
+  const auto take_sixtieths = [&]() -> std::int64_t {
+    if (text.empty()) return 0;
+    take_one_of(text, ":");
+    return take_field(text, 2, 2, 59);
+  };
+  const std::int64_t hours = take_field(text, 1, 2, 18);
+  const std::int64_t minutes = take_sixtieths();
+  const std::int64_t seconds = take_sixtieths();
+  if (hours < 0 || minutes < 0 || seconds < 0 || !text.empty()) return std::nullopt;
+  return ((hours * 60 + minutes) * 60 + seconds) * (west ? -1 : 1);
+}
+
+/// A time and perhaps its zone, in nanoseconds since that day's midnight in UTC.
+inline std::optional<Floor> parse_zoned_time(std::string_view text, bool any_zone) {
+  const std::size_t end = text.find_first_not_of("0123456789:.");
+  std::optional<Floor> nanos = parse_time(text.substr(0, end));
+  if (!nanos || end == std::string_view::npos) return nanos;
+  const auto offset = parse_zone_offset(text.substr(text[end] == ' ' ? end + 1 : end));
+  if (!offset || (*offset != 0 && !any_zone)) return std::nullopt;
+  nanos->number -= Int128{*offset} * nanos_per_second;
+  return nanos;
+}
+
+/// `YYYY-MM-DD`, then optionally a space or `T`, a time and a zone; in nanoseconds since 1970.
+/// The zone must be UTC unless `any_zone`.
+inline std::optional<Floor> parse_timestamp(std::string_view text, bool any_zone = false) {
   const bool negative = !take_one_of(text, "+") && take_one_of(text, "-");
   const std::int64_t years = take_field(text, 4, 9, INT64_MAX);
   const std::int64_t month = take_one_of(text, "-") ? take_field(text, 1, 2, 12) : -1;
@@ -106,8 +135,7 @@ inline std::optional<Floor> parse_timestamp(std::string_view text) {
   std::optional<Floor> nanos = Floor{};
   if (!text.empty()) {
     if (!take_one_of(text, " T")) return std::nullopt;
-    if (text.ends_with('Z')) text.remove_suffix(1);
-    nanos = parse_time(text);
+    nanos = parse_zoned_time(text, any_zone);
   }
   if (nanos) nanos->number += Int128{days} * nanos_per_day;
   return nanos;

@@ -11,6 +11,10 @@
 
 namespace tarn::inline v1::detail {
 
+constexpr bool is_array_test(Op op) {
+  return op == Op::arrays_overlap || op == Op::array_contains_all;
+}
+
 /// Turns one comparison on a column into the values for which it is TRUE.
 class ComparisonBinder {
  public:

@@ -61,9 +61,9 @@ class Lexer {
     return expected(quote(symbol));
   }
 
-  /// A bare word, or one in backticks.
+  /// A bare word, or one in backticks or double quotes.
   Result<std::string> name() {
-    if (next_is("`")) return quoted('`');
+    if (next_is("`") || next_is("\"")) return quoted(rest().front());
     const std::string_view word = next_word();
     if (word.empty()) return expected("a column name");
     advance(word.size());

@@ -16,6 +16,7 @@ using LookupKeys = boost::container::small_vector<Datum, 4>;
 inline bool as_lookup(const Predicate& predicate, const Field& column, LookupKeys& keys) {
   const bool one = predicate.op == Op::equal && predicate.literals.size() == 1;
   if ((!one && predicate.op != Op::in) || predicate.column != column.name) return false;
+  if (!predicate.path.empty()) return false;
   if (!column.type.is_text() && !column.type.is_integer()) return false;
   const Value::Kind kind = column.type.is_text() ? Value::Kind::string : Value::Kind::integer;
   for (const Value& literal : predicate.literals) {
