@@ -35,7 +35,7 @@ macro(tarn_find_header_dependencies)
   tarn_find_plain(xxHash::headers xxHash xxhash.h "")
   # CRoaring and xsimd accept only a request for their own major version, so compare here.
   tarn_find_package(roaring::roaring roaring CONFIG)
-  if(roaring_FOUND AND NOT roaring_VERSION VERSION_GREATER_EQUAL 2.1)
+  if(roaring_FOUND AND NOT roaring_VERSION VERSION_GREATER_EQUAL 2.1.2)
     list(APPEND tarn_missing roaring)
   endif()
   tarn_find_package(xsimd xsimd CONFIG)

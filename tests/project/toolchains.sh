@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# toolchains.sh WORK_FOLDER [headers|programs|aarch64|compile_time]...
-# Compiles tarn as its hosts do. Needs micromamba, and Debian 12's g++-11, g++-12, clang-15,
+# toolchains.sh WORK_FOLDER [headers|programs|croaring|aarch64|compile_time]...
+# Compiles tarn as its hosts do. Needs micromamba, git, and Debian 12's g++-11, g++-12, clang-15,
 # clang-19, g++-aarch64-linux-gnu and qemu-user.
 set -euo pipefail
 mkdir -p "$1"
@@ -50,6 +50,28 @@ programs() {
   done
 }
 
+# conda-forge has no CRoaring as old as the oldest that tarn supports.
+croaring() {
+  echo "Row sets on CRoaring 2.1.2, and the refusal of 2.1.0"
+  for version in 2.1.0 2.1.2; do
+    [ -d "$work/croaring-$version" ] ||
+      git -c advice.detachedHead=false clone --quiet --depth 1 --branch "v$version" \
+        https://github.com/RoaringBitmap/CRoaring.git "$work/croaring-$version"
+  done
+  prefix tests libboost-headers xsimd gtest nlohmann_json
+  local build=(g++-12 -std=c++20 -Iinclude -Itests -isystem "$work/tests/include")
+  local refusal=$("${build[@]}" -isystem "$work/croaring-2.1.0/include" -fsyntax-only -xc++ \
+    - <<<'#include <tarn/rows/row_set.hpp>' 2>&1)
+  [[ $refusal == *'needs CRoaring 2.1.2'* ]]
+  local oldest=$work/croaring-2.1.2
+  gcc-12 -I"$oldest/include" -r "$oldest"/src/{,containers/}*.c -o "$work/croaring.o"
+  "${build[@]}" -mavx2 -mfma -mbmi -mbmi2 -c -xc++ include/tarn/compiled/avx2.ipp -o "$work/avx2.o"
+  "${build[@]}" -isystem "$oldest/include" tests/rows/row_set_test.cpp "$work"/{croaring,avx2}.o \
+    -xc++ include/tarn/compiled/dispatch.ipp -o "$work/rows" -L"$work/tests/lib" \
+    -Wl,-rpath,"$work/tests/lib" -lgtest_main -lgtest
+  "$work/rows" --gtest_brief=1
+}
+
 aarch64() {
   echo "The kernels on aarch64"
   prefix arm --platform linux-aarch64 libboost-headers xsimd 'croaring>=4' gtest nlohmann_json
@@ -78,5 +100,5 @@ compile_time() {
   done
 }
 
-(($#)) || set -- programs headers aarch64 compile_time
+(($#)) || set -- programs headers croaring aarch64 compile_time
 for step; do "$step"; done

@@ -145,6 +145,16 @@ TEST(RowSet, SlicesAndShiftsMatchSortedVectors) {
   }
 }
 
+TEST(RowSet, ShiftsABitsetIntoTwoArrays) {
+  Ids evens;
+  Ids moved;
+  for (std::uint64_t id = 0; id < 9'000; id += 2) {
+    evens.push_back(id);
+    moved.push_back(id + 64'000);
+  }
+  EXPECT_EQ(set_of(evens).shifted(64'000).to_vector(), moved);
+}
+
 TEST(RowSet, OperatesOnItself) {
   RowSet set{1, two_32};
   const RowSet& same = set;

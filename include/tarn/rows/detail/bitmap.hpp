@@ -15,6 +15,13 @@ namespace tarn::inline v1::detail {
 
 using namespace ::roaring::api;
 
+// A host that defines its own target skips CMake's check. In 2.1.0, adding an offset to a bitset
+// container gives wrong ids, and scans shift every answer of an index.
+static_assert(ROARING_VERSION_MAJOR * 10'000 + ROARING_VERSION_MINOR * 100 +
+                      ROARING_VERSION_REVISION >=
+                  2'01'02,
+              "tarn needs CRoaring 2.1.2 or later");
+
 struct BitmapDeleter {
   void operator()(roaring_bitmap_t* bitmap) const { roaring_bitmap_free(bitmap); }
 };
