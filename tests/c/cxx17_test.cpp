@@ -193,6 +193,34 @@ TEST(CInterface, OpensGlobalIndexesByTheirBytes) {
   }
 }
 
+TEST(CInterface, CancellingOneQueryLeavesTheIndexFitForTheNext) {
+  Storage storage;
+  const tarn_source source = storage.source("goldens/btree/int/index.bin");
+  Handle<tarn_context, tarn_context_free> cancelled;
+  Handle<tarn_context, tarn_context_free> live;
+  Handle<tarn_schema, tarn_schema_free> schema;
+  Handle<tarn_predicate, tarn_predicate_free> where;
+  Handle<tarn_index, tarn_index_free> index;
+  for (tarn_error* error :
+       {tarn_context_new(TARN_FLOATS_PAIMON, &cancelled.value),
+        tarn_context_new(TARN_FLOATS_PAIMON, &live.value),
+        tarn_schema_from_sql("k INT", 5, &schema.value),
+        tarn_predicate_parse("k IS NULL", 9, schema.value, &where.value),
+        tarn_index_open(&source, schema.value, cancelled.value, &index.value)}) {
+    ASSERT_EQ(failure(error), nullptr);
+  }
+  tarn_context_cancel(cancelled.value);
+  tarn_match match = -1;
+  Handle<tarn_selection, tarn_selection_free> rows;
+  const auto query = [&](const tarn_context* context) {
+    return failure(
+        tarn_index_query_with(index.value, where.value, context, 100000, &match, &rows.value));
+  };
+  EXPECT_EQ(tarn_error_code(query(cancelled.value).get()), TARN_CANCELLED);
+  EXPECT_EQ(query(live.value), nullptr);
+  EXPECT_EQ(match, TARN_MATCH_EXACT);
+}
+
 TEST(CInterface, LimitsTheDepthOfAPredicateAsItIsBuilt) {
   Handle<tarn_predicate, tarn_predicate_free> predicate;
   Failure error = failure(tarn_predicate_combine(TARN_OP_OPAQUE, nullptr, 0, &predicate.value));

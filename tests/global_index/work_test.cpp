@@ -72,6 +72,37 @@ TEST_F(Work, ACacheSavesReadsAndFillsItsGaps) {
   EXPECT_EQ(cost(reader, "k BETWEEN 2000 AND 5000").reads, 0U);
 }
 
+TEST_F(Work, BlocksAreFetchedInBatches) {
+  const BTree reader = open({.read_buffer_size = 4'000});
+  const auto trips = [&](const Predicate& where, std::uint64_t requests) {
+    Counters own;
+    ok(reader.query(where, {.counters = &own, .reads = {.gap = 0, .in_flight = 32}}));
+    EXPECT_GE(own.requests, requests);
+    return own.round_trips.load();
+  };
+  std::vector<Value> scattered;
+  for (int key = 0; key < 18'000; key += 180) scattered.emplace_back(key);
+  EXPECT_EQ(trips(Column("k").in(scattered), 100), 4U);
+  EXPECT_EQ(trips(Column("k") < 18'000, 65), 3U);
+}
+
+TEST_F(Work, CachedBlocksOutliveTheMemoryOfTheQueryThatReadThem) {
+  const BTree reader = open({.cache_size = 1 << 20});
+  MeteredMemory memory;
+  EXPECT_EQ(ok(reader.query(Column("k") == 5, {.memory = &memory})), Match::exact({5}));
+  EXPECT_EQ(memory.in_use, 0U);
+  EXPECT_EQ(cost(reader, "k = 5").reads, 0U);
+}
+
+TEST_F(Work, AnEstimateReadsNothingAndIsNearTheLookup) {
+  const BTree reader = open();
+  const IndexCost guess = ok(reader.estimate(ColumnFilter(KeyRange{Key(2'000), Key(7'000)})));
+  EXPECT_EQ(counters.reads, 1U);
+  EXPECT_NEAR(guess.share, 0.25, 0.02);
+  EXPECT_NEAR(static_cast<double>(guess.bytes),
+              static_cast<double>(cost(reader, "k BETWEEN 2000 AND 6999").bytes), 1'000);
+}
+
 TEST_F(Work, AKnownRowCountTurnsAWideRangeIntoItsComplement) {
   const Cost wide = cost(open({}, {built.meta(), 20'000}), "k <> 7000");
   EXPECT_EQ(wide.rows, 19'999U);

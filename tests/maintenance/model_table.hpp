@@ -58,6 +58,13 @@ class ModelTable : public TableWriter, public ColumnReader {
     return append(count, part, removals({0, max_row_id}, part));
   }
 
+  /// Deletes the files of one group.
+  std::int64_t remove(RowRange rows) {
+    std::vector<Change> changes = removals(rows, *rows_[rows.first][2]);
+    rows_.erase(rows_.lower_bound(rows.first), rows_.upper_bound(rows.last));
+    return commit(std::move(changes), "OVERWRITE");
+  }
+
   /// Writes new values of one column for the rows of one group.
   std::int64_t update(const std::string& column, RowRange rows) {
     const std::int32_t id = find_field(schema().fields, column)->id;

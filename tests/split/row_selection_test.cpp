@@ -116,5 +116,27 @@ TEST(RowSelection, AHugeFileCostsNothingAndNoBatchWrapsAround) {
   check_batch(RowSelection(), {0, 0}, 0, Polarity::excluded);
 }
 
+TEST(RowSelection, AWindowOnASetIsThatPartOfIt) {
+  Random random(5);
+  const RowSet rows = mixed_rows(random, 0, 400'000);
+  const auto shared = std::make_shared<const detail::OpenContainers>(rows, Context());
+  for (int round = 0; round < 60; ++round) {
+    const std::uint64_t first = random.one_in(4) ? 65536 * random.below(6) : random.below(400'000);
+    const std::uint64_t count = 1 + random.below(random.one_in(2) ? 200 : 140'000);
+    const RowSelection window = detail::SelectionWindow::of(shared, {first, first + count - 1});
+    const RowSelection copy = RowSelection::of(count, detail::rows_from(rows, first, count));
+    ASSERT_EQ(window.count(), copy.count());
+    ASSERT_EQ(window.ranges(), copy.ranges());
+    ASSERT_EQ(window.to_row_set(Polarity::excluded), copy.to_row_set(Polarity::excluded));
+    const std::uint64_t at = random.below(count);
+    ASSERT_EQ(window.count_in(at, 5000),
+              rows.count_in({first + at, first + std::min(at + 5000, count) - 1}));
+    std::vector<std::uint8_t> selected(300);
+    copy.fill_bytes(at, selected);
+    check_batch(window, selected, at, Polarity::selected);
+    ASSERT_EQ(window.contains(at), copy.contains(at));
+  }
+}
+
 }  // namespace
 }  // namespace tarn::test

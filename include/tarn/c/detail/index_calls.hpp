@@ -48,6 +48,7 @@ inline Status check_rows_fit(const RowSet& rows, std::uint64_t row_count) {
 
 inline Result<Match> query_any_index(const tarn_index& index, const Predicate& predicate,
                                      const Context& context) {
+  TARN_CHECK(check_cancelled(context));
   TARN_TRY(const Filter filter, bind_predicate(predicate, index.schema, context));
   const auto* container = std::get_if<ContainerReader>(&index.reader);
   return container ? container->query(filter, context)
