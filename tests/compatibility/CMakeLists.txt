@@ -20,3 +20,13 @@ add_test(NAME compatibility.includes_0_1
   COMMAND ${CMAKE_COMMAND} -Droot=${PROJECT_SOURCE_DIR}
           -Dpinned=${CMAKE_CURRENT_SOURCE_DIR}/includes_0_1.txt
           -P ${CMAKE_CURRENT_SOURCE_DIR}/includes.cmake)
+
+foreach(part IN ITEMS files tables)
+  add_test(NAME compatibility.command_line_0_1_${part}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/command_line_0_1.sh $<TARGET_FILE:tarn_cli>
+            ${PROJECT_SOURCE_DIR} ${part})
+endforeach()
+if(NOT TARGET tarn_parquet)
+  set_tests_properties(compatibility.command_line_0_1_tables PROPERTIES
+    SKIP_REGULAR_EXPRESSION "is built when Arrow's Parquet library is found")
+endif()
