@@ -8,6 +8,12 @@
 namespace tarn::test {
 namespace {
 
+class ScanProgram : public testing::Test {
+  void SetUp() override {
+    if (TARN_HAS_PARQUET == 0) GTEST_SKIP() << "Arrow's Parquet library was not found";
+  }
+};
+
 using Words = std::vector<std::string>;
 
 /// Reads `split` or, without one, all the table's splits.
@@ -40,7 +46,7 @@ testing::AssertionResult exits(const Outcome& outcome, int status, std::string_v
   return testing::AssertionFailure() << "exit " << outcome.status << ": " << outcome.err;
 }
 
-TEST(ScanProgram, AnswersQueriesAsJavaDoes) {
+TEST_F(ScanProgram, AnswersQueriesAsJavaDoes) {
   for (const std::string table : scan_tables) {
     const auto queries = scan_answers(table)["queries"];
     for (std::size_t i = queries.size() - 3; i < queries.size(); ++i) {
@@ -55,7 +61,7 @@ TEST(ScanProgram, AnswersQueriesAsJavaDoes) {
   }
 }
 
-TEST(ScanProgram, GivesEveryValueThatWasWritten) {
+TEST_F(ScanProgram, GivesEveryValueThatWasWritten) {
   for (const std::string table : {"altered", "patched", "accounts", "types"}) {
     const Schema fields = ScanGolden(table).schemas.back().fields;
     // Writers differ on how many zeros a fraction of a second has.
@@ -80,7 +86,7 @@ TEST(ScanProgram, GivesEveryValueThatWasWritten) {
   }
 }
 
-TEST(ScanProgram, PrintsATableAndWhatWasSkipped) {
+TEST_F(ScanProgram, PrintsATableAndWhatWasSkipped) {
   const Outcome outcome = run_scan("orders", {"--where", "status = 'returned' AND amount > 490",
                                               "--select", "id, amount,region"});
   EXPECT_TRUE(outcome.out.starts_with(
@@ -89,7 +95,7 @@ TEST(ScanProgram, PrintsATableAndWhatWasSkipped) {
   EXPECT_TRUE(run_scan("patched", {"--count"}).out.starts_with("rows_matched: 415\n"));
 }
 
-TEST(ScanProgram, ReadsNestedValuesAndRowIds) {
+TEST_F(ScanProgram, ReadsNestedValuesAndRowIds) {
   const auto expected = nlohmann::json::parse(R"([{"_ROW_ID": 0, "tags": ["new", null],
       "sizes": [["s", 4]], "at": {"x": 1, "day": "1970-01-03"},
       "seen": "1970-01-01 00:00:01.000000001"}])");
@@ -101,7 +107,7 @@ TEST(ScanProgram, ReadsNestedValuesAndRowIds) {
       nlohmann::json::parse(R"([{"id": 1}])"));
 }
 
-TEST(ScanProgram, NeverTouchesARowGroupWithNoSelectedRow) {
+TEST_F(ScanProgram, NeverTouchesARowGroupWithNoSelectedRow) {
   const TempFolder scratch;
   Split split = ScanGolden("patched").splits[0];
   DataFileMeta& file = split.data_files[0];
@@ -116,12 +122,72 @@ TEST(ScanProgram, NeverTouchesARowGroupWithNoSelectedRow) {
             nlohmann::json::parse(R"([{"id": 399}])"));
 }
 
-TEST(ScanProgram, RefusesByName) {
+TEST_F(ScanProgram, PrintsARowOnEachLine) {
+  const Outcome outcome = run_scan("orders", {"--where", "status = 'returned' AND amount > 490",
+                                              "--select", "id,region", "--format", "jsonl"});
+  EXPECT_EQ(outcome.out, "{\"id\":283,\"region\":\"eu\"}\n{\"id\":743,\"region\":\"eu\"}\n");
+  EXPECT_EQ(scanned_rows("orders", {"--where", "id < 0"}), nlohmann::json::array());
+}
+
+TEST_F(ScanProgram, StreamsRowsAndMarksThemIfItThenFails) {
+  for (const std::string format : {"text", "json", "jsonl"}) {
+    Words words{"--format", format};
+    for (int i = 0; i < 4; ++i)
+      words.insert(words.end(), {"--split", "goldens/scan/orders-0.split"});
+    words.insert(words.end(), {"--split", "absent.split"});
+    const Outcome outcome = run_scan("orders", words);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_NE(outcome.out.find("returned"), std::string::npos) << format;
+    EXPECT_TRUE(outcome.out.ends_with("<incomplete>\n")) << format;
+  }
+  // No lines would be an answer too.
+  EXPECT_EQ(run_scan("unmerged", {"--format", "jsonl"}).out, "<incomplete>\n");
+}
+
+TEST_F(ScanProgram, GivesTheSameRowsHoweverItReads) {
+  for (const std::string table : {"orders", "patched"}) {
+    const auto expected = scanned_rows(table, {});
+    EXPECT_EQ(scanned_rows(table, {"--in-flight", "3", "--gap", "0", "--window", "7"}), expected);
+    // With so wide a gap, row groups count as large, and are fetched as their turn comes.
+    EXPECT_EQ(scanned_rows(table, {"--gap", "16mb", "--window", "1kb"}), expected);
+  }
+}
+
+TEST_F(ScanProgram, ExplainsAndCountsWithoutTheDataFiles) {
+  const TempFolder scratch;
+  Split split = ScanGolden("patched").splits[0];
+  for (DataFileMeta& file : split.data_files) file.external_path = scratch / "absent.parquet";
+  split.row_ranges = {{399, 399}};
+  EXPECT_TRUE(exits(run_scan("patched", {}, &split), 1, "absent.parquet"));
+
+  auto count =
+      nlohmann::json::parse(run_scan("patched", {"--count", "--format", "json"}, &split).out);
+  auto plan =
+      nlohmann::json::parse(run_scan("patched", {"--explain", "--format", "json"}, &split).out);
+  EXPECT_EQ(count["rows_matched"], 1);
+  for (const char* key : {"requests", "round_trips", "bytes"}) EXPECT_GT(plan["io"][key], 0) << key;
+  count.erase("rows_matched");
+  plan.erase("io");
+  EXPECT_EQ(plan, count);
+
+  const std::string text = run_scan("patched", {"--explain"}, &split).out;
+  EXPECT_TRUE(
+      text.starts_with("split  rows_in_file  rows_read  needs_filter  path\n"
+                       "0      400           1          false         " +
+                       scratch / "absent.parquet"))
+      << text;
+}
+
+TEST_F(ScanProgram, RefusesByName) {
   EXPECT_TRUE(exits(run_scan("unmerged", {}), 1, "merged by primary key"));
   EXPECT_TRUE(exits(run_scan("nested", {}), 1, "outside the years"));
   EXPECT_TRUE(exits(run_scan("orders", {"--select", "nothing"}), 2, "no column 'nothing'"));
   EXPECT_TRUE(exits(run_scan("orders", {"--where", "id <"}), 2, ""));
   EXPECT_TRUE(exits(run_scan("absent", {}), 1, "not a Paimon table"));
+  EXPECT_TRUE(exits(run_scan("orders", {"--window", "0"}), 2, "--window"));
+  EXPECT_TRUE(exits(run_scan("orders", {"--gap", "wide"}), 2, "--gap"));
+  EXPECT_TRUE(exits(run_scan("orders", {"--in-flight", "0"}), 2, "--in-flight"));
+  EXPECT_TRUE(exits(run_from_root({TARN_PROGRAM, "scan", "hdfs://t"}), 1, "scheme 'hdfs'"));
   Split split = ScanGolden("types").splits[0];
   split.data_files[0].row_count += 1;
   EXPECT_TRUE(exits(run_scan("types", {}, &split), 1, "is listed with 5"));

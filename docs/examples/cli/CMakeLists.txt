@@ -1,8 +1,12 @@
+# What the two executables share.
+add_library(tarn_commands INTERFACE)
+target_include_directories(tarn_commands INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tarn_commands INTERFACE CLI11::CLI11)
+target_compile_definitions(tarn_commands INTERFACE TARN_VERSION="${PROJECT_VERSION}")
+
 file(GLOB formats CONFIGURE_DEPENDS formats/*.cpp)
-tarn_add_program(tarn_cli main.cpp ${formats})
-target_include_directories(tarn_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tarn_cli PRIVATE CLI11::CLI11)
-target_compile_definitions(tarn_cli PRIVATE TARN_VERSION="${PROJECT_VERSION}")
+tarn_add_program(tarn_cli main.cpp file_commands.cpp ${formats})
+target_link_libraries(tarn_cli PRIVATE tarn_commands)
 set_target_properties(tarn_cli PROPERTIES
   OUTPUT_NAME tarn RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -1,191 +1,39 @@
 // The tarn program: a small host that uses only the public headers.
 
-#include <algorithm>
 #include <filesystem>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include <CLI/CLI.hpp>
+#include <unistd.h>
 
-#include <tarn/io/file_sink.hpp>
-#include <tarn/io/file_source.hpp>
-#include <tarn/types/predicate_parser.hpp>
-#include <tarn/types/type_parser.hpp>
-
-#include "format.hpp"
+#include "commands.hpp"
 
 namespace cli {
 namespace {
 
-struct Arguments {
-  std::string file;
-  std::string schema;
-  std::string where;
-  std::string index;
-  std::string rows;
-  std::string format = "text";
-  std::string floats = "paimon";
-  std::vector<std::string> options;
-  bool count_only = false;
-};
-
-/// In the order in which they are tried: those with the weakest signatures come last.
-std::vector<Format> all_formats() {
-  std::vector<Format> all;
-  for (const auto list : {global_index_formats, file_index_formats, vortex_formats,
-                          search_index_formats, table_formats, split_formats}) {
-    for (const Format& format : list()) all.push_back(format);
-  }
-  return all;
-}
-
-tarn::Result<Format> recognise(const tarn::AnySource& file, const tarn::Context& context) {
-  if (file.size() == 0) return tarn::Error(tarn::ErrorCode::corrupt, "the file is empty");
-  const std::uint64_t size = std::min<std::uint64_t>(file.size(), 64);
-  TARN_TRY(const auto head, tarn::read_extent(file, {0, size}, context));
-  TARN_TRY(const auto tail, tarn::read_extent(file, {file.size() - size, size}, context));
-  for (const Format& format : all_formats()) {
-    if (format.recognises && format.recognises(head.bytes, tail.bytes)) return format;
-  }
-  return tarn::Error(tarn::ErrorCode::corrupt,
-                     "no magic number that tarn knows: the file is truncated or of another format");
-}
-
-tarn::Result<Request> make_request(const Arguments& arguments) {
-  Request request;
-  if (!arguments.schema.empty()) {
-    TARN_TRY(request.schema, from_arguments(tarn::parse_schema(arguments.schema)));
-  }
-  TARN_TRY(request.options, parse_options(arguments.options));
-  if (arguments.floats == "zeros-equal")
-    request.context.float_order = tarn::FloatOrder::zeros_equal;
-  if (arguments.floats == "ieee") request.context.float_order = tarn::FloatOrder::ieee;
-  return request;
-}
-
-tarn::Result<Report> query(const Arguments& arguments) {
-  TARN_TRY(const Request request, make_request(arguments));
-  TARN_TRY(const auto predicate,
-           from_arguments(tarn::parse_predicate(arguments.where, request.schema)));
-  TARN_TRY(const tarn::AnySource file, tarn::FileSource::open(arguments.file));
-  TARN_TRY(const Format format, recognise(file, request.context).within(arguments.file));
-  if (!format.query) {
-    return tarn::Error(
-               tarn::ErrorCode::unsupported,
-               "a file of the kind " + tarn::quote(format.name) + " cannot answer a predicate")
-        .within(arguments.file);
-  }
-  TARN_TRY(const auto match, format.query(file, predicate, request).within(arguments.file));
-  Report report{{"match", to_string(match.kind())}};
-  if (match.is_unknown()) return report;
-  report["count"] = match.rows().count();
-  if (arguments.count_only) return report;
-  Report& ranges = report["ranges"] = Report::array();
-  match.rows().for_each_range(
-      [&](tarn::RowRange range) { ranges.push_back({range.first, range.last}); });
-  return report;
-}
-
-tarn::Result<Report> inspect(const Arguments& arguments) {
-  TARN_TRY(const Request request, make_request(arguments));
-  TARN_TRY(const tarn::AnySource file, tarn::FileSource::open(arguments.file));
-  TARN_TRY(const Format format, recognise(file, request.context).within(arguments.file));
-  TARN_TRY(const Report fields, format.inspect(file, request).within(arguments.file));
-  Report report{{"kind", format.name}};
-  report.update(fields);
-  return report;
-}
-
-tarn::Result<Report> build(const Arguments& arguments) {
-  TARN_TRY(const Request request, make_request(arguments));
-  if (std::error_code absent; std::filesystem::equivalent(arguments.rows, arguments.file, absent)) {
-    return usage_error("--output would replace --rows");
-  }
-  std::string known;
-  for (const Format& format : all_formats()) {
-    if (!format.build) continue;
-    known += (known.empty() ? "" : ", ") + std::string(format.name);
-    if (format.name != arguments.index) continue;
-    TARN_TRY(auto out, tarn::FileSink::create(arguments.file));
-    TARN_TRY(Report report, format.build(arguments.rows, out, request));
-    TARN_CHECK(out.commit());
-    return report;
-  }
-  return usage_error("--index is " + tarn::quote(arguments.index) + ", but must be one of " +
-                     known);
-}
-
-/// Commands that read Parquet live in a second program, so that this one starts without Arrow.
-int hand_over(char** argv) {
+/// Becomes `tarn-parquet`, with the same arguments. It returns only if that is missing.
+tarn::Error hand_over(char** argv) {
   std::error_code unknown;
   const auto self = std::filesystem::read_symlink("/proc/self/exe", unknown);
   auto other = unknown ? std::filesystem::path(argv[0]) : self;
   other.replace_filename("tarn-parquet");
   ::execvp(other.c_str(), argv);
-  return fail(
-      {tarn::ErrorCode::unsupported, std::string(argv[1]) + " needs " + other.string() +
-                                         ", which is built when Arrow's Parquet library is found"});
-}
-
-int run(int argc, char** argv) {
-  Arguments arguments;
-  CLI::App app("Reads and writes Apache Paimon's indexes.", "tarn");
-  app.set_version_flag("--version", "tarn " TARN_VERSION);
-  app.require_subcommand(1);
-  const auto add_command = [&](const char* name, const char* description, bool needs_schema) {
-    CLI::App* command = app.add_subcommand(name, description);
-    command->add_option("--schema", arguments.schema, "Columns, such as 'id BIGINT, name STRING'")
-        ->required(needs_schema);
-    command->add_option("--option", arguments.options, "A Paimon table option, as KEY=VALUE")
-        ->allow_extra_args(false);
-    command->add_option("--format", arguments.format, "The form of the output")
-        ->check(CLI::IsMember({"text", "json"}));
-    return command;
-  };
-
-  CLI::App* querying = add_command("query", "Ask an index file which rows match a predicate", true);
-  querying->add_option("file", arguments.file, "The index")->required();
-  querying->add_option("--where", arguments.where, "A SQL condition")->required();
-  querying->add_flag("--count", arguments.count_only, "Leave out the ranges of rows");
-  querying->add_option("--floats", arguments.floats, "How zeros and NaN compare")
-      ->check(CLI::IsMember({"paimon", "zeros-equal", "ieee"}));
-
-  CLI::App* building = add_command("build", "Build an index from JSON Lines", true);
-  building->add_option("--index", arguments.index, "The kind of index, such as btree")->required();
-  building->add_option("--rows", arguments.rows, "One JSON object a line; row n has id n")
-      ->required();
-  building->add_option("--output", arguments.file, "Appears whole or not at all")->required();
-
-  add_command("inspect", "Describe a file and verify its checksums", false)
-      ->add_option("file", arguments.file, "Any file that tarn reads")
-      ->required();
-
-  for (const auto& [name, description] :
-       {std::pair{"scan", "Read the rows of a table that match a predicate"},
-        {"maintain", "Bring a table's declared global indexes up to date"},
-        {"search", "Find nearest neighbours or full-text hits in a table"}}) {
-    if (argc > 1 && std::string_view(argv[1]) == name) return hand_over(argv);
-    app.add_subcommand(name, description);
-  }
-
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    return fail(usage_error(std::string(error.what()) + " (see tarn --help)"));
-  }
-  const auto command = *querying ? query : *building ? build : inspect;
-  return finish(command(arguments), arguments.format == "json");
+  return {tarn::ErrorCode::unsupported,
+          std::string(argv[1]) + " needs " + other.string() +
+              ", which is built when Arrow's Parquet library is found"};
 }
 
 }  // namespace
 }  // namespace cli
 
 int main(int argc, char** argv) {
-  try {
-    return cli::run(argc, argv);
-  } catch (const std::bad_alloc&) {
-    return cli::fail({tarn::ErrorCode::limit, "out of memory"});
+  cli::Commands commands;
+  cli::add_file_commands(commands);
+  for (const auto& table : {cli::scan_command, cli::maintain_command, cli::search_command}) {
+    // Only the other executable knows these commands' options, so this one must not parse them.
+    if (argc > 1 && std::string_view(argv[1]) == table.name) return cli::fail(cli::hand_over(argv));
+    commands.add(table.name, table.description,
+                 [argv](cli::Output&) { return cli::hand_over(argv); });
   }
+  return commands.run(argc, argv);
 }

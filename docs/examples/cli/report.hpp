@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <string>
 
 #include <nlohmann/json.hpp>
@@ -32,6 +31,11 @@ inline std::string to_json(const Report& report) {
   return report.dump(-1, ' ', false, Report::error_handler_t::replace);
 }
 
+/// On one line, with no quotes round a string.
+inline std::string to_text(const Report& value) {
+  return tarn::printable(value.is_string() ? value.get<std::string>() : to_json(value));
+}
+
 /// Objects become `key: value` lines and lists of objects become `- ` items. `lead` starts the
 /// first line, and `indent` the others.
 inline void append_text(std::string& out, const Report& report, std::string lead,
@@ -43,8 +47,7 @@ inline void append_text(std::string& out, const Report& report, std::string lead
              std::any_of(value.begin(), value.end(), [](auto& v) { return v.is_object(); })));
   };
   if (!has_lines(report)) {
-    out += lead +
-           tarn::printable(report.is_string() ? report.get<std::string>() : to_json(report)) + '\n';
+    out += lead + to_text(report) + '\n';
     return;
   }
   for (const auto& [key, value] : report.items()) {
@@ -58,21 +61,6 @@ inline void append_text(std::string& out, const Report& report, std::string lead
       append_text(out, value, start + tarn::printable(key) + ": ", indent);
     }
   }
-}
-
-/// Prints a command's outcome, and returns the exit status.
-inline int finish(const tarn::Result<Report>& report, bool json) {
-  if (!report) return fail(report.error());
-  std::string text;
-  if (json) {
-    text = to_json(*report) + '\n';
-  } else {
-    append_text(text, *report, "", "");
-  }
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
-    return 0;
-  }
-  return fail({tarn::ErrorCode::io, "cannot write to standard output"});
 }
 
 }  // namespace cli

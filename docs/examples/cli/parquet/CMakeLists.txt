@@ -8,8 +8,6 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 tarn_add_program(tarn_parquet ${sources})
-target_include_directories(tarn_parquet PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(tarn_parquet PRIVATE CLI11::CLI11 Parquet::parquet_shared)
+target_link_libraries(tarn_parquet PRIVATE tarn_commands Parquet::parquet_shared ${CMAKE_DL_LIBS})
 set_target_properties(tarn_parquet PROPERTIES
   OUTPUT_NAME tarn-parquet RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(tarn_parquet PRIVATE ${CMAKE_DL_LIBS})

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string>
-
-#include <parquet/exception.h>
+#include <utility>
 
 #include <tarn/table/column_reader.hpp>
 
@@ -14,6 +12,9 @@ namespace cli {
 /// Gives tarn a column's values from Parquet files.
 class ParquetColumnReader final : public tarn::ColumnReader {
  public:
+  /// The files come from `context.files`.
+  explicit ParquetColumnReader(const tarn::Context& context) : context_(context) {}
+
   tarn::Status read(const tarn::Field& column, const tarn::ColumnSlice& slice,
                     ArrowArrayStream* out) override {
     // The slice, as a plan of one file with one column.
@@ -21,30 +22,20 @@ class ParquetColumnReader final : public tarn::ColumnReader {
                                    slice.first_position + slice.rows.size() - 1};
     const auto rows =
         tarn::RowSelection::of(slice.file_row_count, tarn::RowSet::of_range(positions));
-    const tarn::TableSchema stored{0, {slice.stored_column}};
-    const tarn::Split split{.data_files = {{.row_count = slice.file_row_count}}};
+    const auto stored = [&](std::int64_t id) {
+      return std::make_shared<const tarn::TableSchema>(
+          tarn::TableSchema{id, {slice.stored_column}});
+    };
+    const tarn::Split split{
+        .data_files = {{.file_size = slice.file_size, .row_count = slice.file_row_count}}};
     const tarn::SplitPlan plan{{{slice.path, rows, false, {column.id}}}, {{{0}, rows}}};
-    TARN_TRY(auto reader, GroupReader::open({&stored, 1}, split, plan, plan.groups[0], {column}));
-    return from_arrow(arrow::ExportRecordBatchReader(std::make_shared<Guarded>(reader), out));
+    TARN_TRY(auto reader,
+             GroupReader::open(stored, split, plan, plan.groups[0], {column}, context_));
+    return from_arrow(arrow::ExportRecordBatchReader(std::move(reader), out));
   }
 
  private:
-  /// Parts of the Parquet library throw on a damaged file, which must not cross Arrow's C
-  /// interface.
-  struct Guarded final : arrow::RecordBatchReader {
-    explicit Guarded(std::shared_ptr<GroupReader> reader) : inner(std::move(reader)) {}
-
-    std::shared_ptr<arrow::Schema> schema() const override { return inner->schema(); }
-    arrow::Status ReadNext(BatchPointer* batch) override {
-      try {
-        return inner->ReadNext(batch);
-      } catch (const parquet::ParquetException& error) {
-        return arrow::Status::Invalid(error.what());
-      }
-    }
-
-    std::shared_ptr<GroupReader> inner;
-  };
+  tarn::Context context_;
 };
 
 }  // namespace cli

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -11,15 +12,16 @@
 #include <arrow/buffer.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
-#include <arrow/io/file.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/column_reader.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
 
-#include <tarn/io/local_file_system.hpp>
 #include <tarn/rows/row_selection.hpp>
 
 #include "arrow_bridge.hpp"
+#include "data_file.hpp"
 
 namespace cli {
 
@@ -28,35 +30,69 @@ using BatchPointer = std::shared_ptr<arrow::RecordBatch>;
 /// Reads the selected rows of some columns of one Parquet file.
 class ParquetReader {
  public:
-  /// There must be at least one column.
-  static tarn::Result<ParquetReader> open(const std::string& path, tarn::RowSelection rows,
-                                          const std::vector<std::string>& columns) {
+  /// There must be at least one column. It fetches the first row groups too, if they are small.
+  static tarn::Result<ParquetReader> open(const tarn::FileRef& file, tarn::RowSelection rows,
+                                          const std::vector<std::string>& columns,
+                                          const tarn::Context& context) {
+    const std::string& path = file.path;
     if (!path.ends_with(".parquet")) {
       return tarn::Error(tarn::ErrorCode::unsupported,
                          "the data format " + tarn::quote(path.substr(path.rfind('.') + 1)) +
-                             " is not supported; this program reads only Parquet");
+                             " is not supported; this program reads only Parquet")
+          .within(path);
     }
     ParquetReader out;
+    out.path_ = path;
     out.rows_ = std::move(rows);
-    parquet::ArrowReaderProperties properties;
-    properties.set_batch_size(8192);
-    parquet::arrow::FileReaderBuilder builder;
-    TARN_CHECK(from_arrow(builder.OpenFile(tarn::LocalFileSystem::local_path(path))));
-    TARN_TRY(out.file_, from_arrow(builder.properties(properties)->Build()));
-    out.metadata_ = out.file_->parquet_reader()->metadata();
-    std::uint64_t stored_rows = 0;
-    for (int i = 0; i < out.metadata_->num_row_groups(); ++i) stored_rows += out.rows_in_group(i);
-    if (stored_rows != out.rows_.row_count()) {
-      return tarn::Error(tarn::ErrorCode::corrupt, "the file has " + std::to_string(stored_rows) +
-                                                       " rows, but is listed with " +
-                                                       std::to_string(out.rows_.row_count()));
-    }
-    for (const std::string& column : columns) TARN_CHECK(out.add_column(column));
+    TARN_TRY(out.bytes_, DataFile::open(file, context));
+    TARN_CHECK(out.guarded([&] { return out.read_footer(columns); }));
     return out;
   }
 
   /// The columns, in the order asked for and in the file's own types. Null at the end.
   tarn::Result<BatchPointer> next() {
+    return guarded([&] { return next_batch(); });
+  }
+
+ private:
+  /// How much is fetched before it is needed. A scan has several files open, each with this much.
+  static constexpr std::int64_t read_ahead = 8 << 20;
+
+  ParquetReader() = default;
+
+  /// Names the file in an error. Parts of the Parquet library throw on a damaged one.
+  template <class Step>
+  std::invoke_result_t<Step> guarded(const Step& step) const {
+    try {
+      return step().within(path_);
+    } catch (const parquet::ParquetException& error) {
+      return tarn::Error(tarn::ErrorCode::corrupt, error.what()).within(path_);
+    }
+  }
+
+  tarn::Status read_footer(const std::vector<std::string>& columns) {
+    // `bytes_` holds the column chunks, so Arrow need keep no more than a page of each.
+    parquet::ReaderProperties decoding;
+    decoding.enable_buffered_stream();
+    parquet::ArrowReaderProperties properties;
+    properties.set_batch_size(8192);
+    properties.set_pre_buffer(false);
+    parquet::arrow::FileReaderBuilder builder;
+    TARN_CHECK(from_arrow(builder.Open(bytes_, decoding)));
+    TARN_TRY(file_, from_arrow(builder.properties(properties)->Build()));
+    metadata_ = file_->parquet_reader()->metadata();
+    std::uint64_t stored_rows = 0;
+    for (int i = 0; i < metadata_->num_row_groups(); ++i) stored_rows += rows_in_group(i);
+    if (stored_rows != rows_.row_count()) {
+      return tarn::Error(tarn::ErrorCode::corrupt, "the file has " + std::to_string(stored_rows) +
+                                                       " rows, but is listed with " +
+                                                       std::to_string(rows_.row_count()));
+    }
+    for (const std::string& column : columns) TARN_CHECK(add_column(column));
+    return fetch_row_groups(0, 0);
+  }
+
+  tarn::Result<BatchPointer> next_batch() {
     // A row group is left as soon as it has no more selected rows.
     while (rows_.count_in(position_, group_end_ - position_) != 0 || next_row_group()) {
       if (!batches_) TARN_CHECK(open_row_group());
@@ -77,9 +113,6 @@ class ParquetReader {
     }
     return BatchPointer();
   }
-
- private:
-  ParquetReader() = default;
 
   std::uint64_t rows_in_group(int group) const {
     return static_cast<std::uint64_t>(metadata_->RowGroup(group)->num_rows());
@@ -111,7 +144,30 @@ class ParquetReader {
     return false;
   }
 
+  /// Fetches the wanted columns of the row groups from `group` on that have selected rows: the
+  /// current one in any case, and others as far as `read_ahead` goes. `group` starts at
+  /// `first_row`.
+  tarn::Status fetch_row_groups(int group, std::uint64_t first_row) {
+    const auto ranges_of = [&](const std::vector<int>& groups) {
+      return from_arrow(
+          file_->parquet_reader()->GetReadRanges(groups, leaves_, bytes_->gap(), INT64_MAX));
+    };
+    std::vector<int> groups;
+    std::int64_t size = 0;
+    for (; group < metadata_->num_row_groups(); first_row += rows_in_group(group++)) {
+      if (rows_.count_in(first_row, rows_in_group(group)) == 0) continue;
+      TARN_TRY(const auto ranges, ranges_of({group}));
+      for (const arrow::io::ReadRange& range : ranges) size += range.length + bytes_->gap();
+      if (size > read_ahead && group != row_group_) break;
+      groups.push_back(group);
+    }
+    fetched_end_ = group;
+    TARN_TRY(const auto ranges, ranges_of(groups));
+    return bytes_->fetch(ranges);
+  }
+
   tarn::Status open_row_group() {
+    if (row_group_ >= fetched_end_) TARN_CHECK(fetch_row_groups(row_group_, position_));
     for (const int leaf : leaves_) {
       const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
       if (column.physical_type() != parquet::Type::INT96 || fits_nanoseconds(leaf)) continue;
@@ -143,12 +199,15 @@ class ParquetReader {
     return true;
   }
 
+  std::string path_;
   tarn::RowSelection rows_;
+  std::shared_ptr<DataFile> bytes_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::vector<int> leaves_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
   int row_group_ = -1;
+  int fetched_end_ = 0;  // the first row group that has not been fetched
   std::uint64_t position_ = 0;
   std::uint64_t group_end_ = 0;
 };

@@ -8,18 +8,18 @@
 #include <thread>
 #include <vector>
 
-#include <tarn/io/local_file_system.hpp>
 #include <tarn/maintenance/maintain.hpp>
 
 #include "column_reader.hpp"
 #include "commands.hpp"
 #include "families.hpp"
+#include "storage.hpp"
 
 namespace cli {
 namespace {
 
 struct MaintainArguments {
-  std::string table;
+  StorageArguments storage;
   std::vector<std::string> options;
   std::string build;
   std::string drop;
@@ -108,11 +108,11 @@ tarn::Result<tarn::MaintenanceReport> run_round(const tarn::Table& table,
 }
 
 tarn::Result<Report> maintain(const MaintainArguments& arguments) {
-  tarn::LocalFileSystem files;
-  ParquetColumnReader columns;
+  TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
+  ParquetColumnReader columns(storage->context());
   tarn::MaintenanceHost host{.columns = &columns,
                              .parallelism = arguments.threads,
-                             .spill_files = &files,
+                             .spill_files = storage.get(),
                              .spill_folder = std::filesystem::temp_directory_path().string()};
   TARN_TRY(host.families, host_families());
   TARN_TRY(host.overrides, parse_options(arguments.options));
@@ -122,9 +122,9 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
   if (const std::string name = arguments.build + arguments.drop; !name.empty()) {
     TARN_TRY(index, named_index(name));
   }
-  tarn::Context context = host_context();
+  tarn::Context context = storage->context();
   context.cancelled = &interrupted;
-  TARN_TRY(const auto table, tarn::Table::open(files, arguments.table, context));
+  TARN_TRY(const auto table, tarn::Table::open(*storage, arguments.storage.table, context));
 
   if (arguments.dry_run) {
     TARN_TRY(const auto view, tarn::TableView::latest(table));
@@ -151,13 +151,11 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
 
 void add_maintain_command(Commands& commands) {
   const auto arguments = std::make_shared<MaintainArguments>();
-  CLI::App* command =
-      commands.add("maintain", "Build and publish a table's declared global indexes",
-                   [arguments] { return maintain(*arguments); });
+  CLI::App* command = commands.add(maintain_command.name, maintain_command.description,
+                                   [arguments](Output&) { return maintain(*arguments); });
   command->footer(libraries_help);
-  command->add_option("table", arguments->table, "The table's folder")->required();
-  command->add_option("--option", arguments->options, "Overrides a table option, as KEY=VALUE")
-      ->allow_extra_args(false);
+  add_storage_options(*command, arguments->storage);
+  add_table_options(*command, arguments->options);
   CLI::Option* dry_run =
       command->add_flag("--dry-run", arguments->dry_run, "Only say what would change");
   CLI::Option* build =

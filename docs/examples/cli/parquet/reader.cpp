@@ -29,19 +29,19 @@ bool is_widening(const tarn::DataType& from, const tarn::DataType& to) {
 }
 
 /// The name under which `file` stores `field`.
-tarn::Result<std::string> stored_name(std::span<const tarn::TableSchema> schemas,
-                                      const tarn::DataFileMeta& file, const tarn::Field& field) {
+tarn::Result<std::string> stored_name(const SchemaById& schemas, const tarn::DataFileMeta& file,
+                                      const tarn::Field& field) {
   if (field == row_id_field()) return field.name;
-  for (const tarn::TableSchema& schema : schemas) {
-    const tarn::Field* stored = schema.id == file.schema_id ? schema.find_by_id(field.id) : nullptr;
-    if (!stored) continue;
-    if (is_widening(stored->type, field.type)) return stored->name;
-    return tarn::Error(tarn::ErrorCode::unsupported,
-                       "its type has changed from " + stored->type.to_string() + " to " +
-                           field.type.to_string() + ", a conversion that this program lacks");
+  TARN_TRY(const auto schema, schemas(file.schema_id));
+  const tarn::Field* stored = schema->find_by_id(field.id);
+  if (!stored) {
+    return tarn::Error(tarn::ErrorCode::not_found,
+                       "schema " + std::to_string(file.schema_id) + " does not have it");
   }
-  return tarn::Error(tarn::ErrorCode::not_found, "schema " + std::to_string(file.schema_id) +
-                                                     " is missing, or does not have it");
+  if (is_widening(stored->type, field.type)) return stored->name;
+  return tarn::Error(tarn::ErrorCode::unsupported,
+                     "its type has changed from " + stored->type.to_string() + " to " +
+                         field.type.to_string() + ", a conversion that this program lacks");
 }
 
 /// The files from which to read a column, in the order of their rows. None: it is NULL.
@@ -75,14 +75,15 @@ tarn::Result<std::vector<std::size_t>> files_with(const tarn::Field& field,
 }  // namespace
 
 tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(
-    std::span<const tarn::TableSchema> schemas, const tarn::Split& split,
-    const tarn::SplitPlan& plan, const tarn::GroupPlan& group, const tarn::Schema& columns) {
+    const SchemaById& schemas, const tarn::Split& split, const tarn::SplitPlan& plan,
+    const tarn::GroupPlan& group, const tarn::Schema& columns, const tarn::Context& context) {
   if (plan.needs_merge) {
     return tarn::Error(tarn::ErrorCode::unsupported,
                        "the files of " + tarn::quote(split.bucket_path) +
                            " must be merged by primary key, which this program does not do");
   }
   auto out = std::make_shared<GroupReader>();
+  out->context_ = context;
   TARN_TRY(out->schema_, to_arrow_schema(columns));
   out->rows_left_ = group.rows.count();
   for (std::size_t column = 0; column < columns.size(); ++column) {
@@ -106,16 +107,17 @@ tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(
   return out;
 }
 
-tarn::Status GroupReader::add_column(std::span<const tarn::TableSchema> schemas,
-                                     const tarn::Split& split, const tarn::SplitPlan& plan,
-                                     std::vector<std::size_t> files, int column,
-                                     const tarn::Field& field) {
+tarn::Status GroupReader::add_column(const SchemaById& schemas, const tarn::Split& split,
+                                     const tarn::SplitPlan& plan, std::vector<std::size_t> files,
+                                     int column, const tarn::Field& field) {
   auto strand = std::find_if(strands_.begin(), strands_.end(),
                              [&](const Strand& other) { return other.files == files; });
   if (strand == strands_.end()) {
     strand = strands_.insert(strand, Strand{std::move(files)});
     for (const std::size_t i : strand->files) {
-      strand->pieces.push_back({plan.files[i].path, plan.files[i].rows, {}});
+      tarn::FileRef file{plan.files[i].path};
+      if (split.data_files[i].file_size != 0) file.size = split.data_files[i].file_size;
+      strand->pieces.push_back({std::move(file), plan.files[i].rows, {}});
     }
   }
   strand->columns.push_back(column);
@@ -126,21 +128,36 @@ tarn::Status GroupReader::add_column(std::span<const tarn::TableSchema> schemas,
   return {};
 }
 
-tarn::Status GroupReader::refill(Strand& strand) {
+void GroupReader::prefetch() {
+  if (!context_.reads.executor) return;
+  for (Strand& strand : strands_) {
+    if (strand.pieces[0].rows.empty()) continue;
+    // The job has its own copies, since a failed scan does not wait for it.
+    const auto job = std::make_shared<std::packaged_task<tarn::Result<ParquetReader>()>>(
+        [piece = strand.pieces[0], context = context_] {
+          return ParquetReader::open(piece.file, piece.rows, piece.names, context);
+        });
+    strand.prefetched = job->get_future();
+    (*context_.reads.executor)([job] { (*job)(); });
+  }
+}
+
+tarn::Status GroupReader::refill(Strand& strand) const {
   while (!strand.pending || strand.pending->num_rows() == 0) {
     if (strand.reader) {
-      TARN_TRY(strand.pending, strand.reader->next().within(strand.pieces[strand.opened - 1].path));
+      TARN_TRY(strand.pending, strand.reader->next());
       if (!strand.pending) strand.reader.reset();
       continue;
     }
     if (strand.opened == strand.pieces.size()) {
       return tarn::Error(tarn::ErrorCode::corrupt, "the file has too few rows")
-          .within(strand.pieces.back().path);
+          .within(strand.pieces.back().file.path);
     }
     const Piece& piece = strand.pieces[strand.opened++];
     if (piece.rows.empty()) continue;
-    TARN_TRY(strand.reader,
-             ParquetReader::open(piece.path, piece.rows, piece.names).within(piece.path));
+    TARN_TRY(strand.reader, strand.prefetched.valid() ? strand.prefetched.get()
+                                                      : ParquetReader::open(piece.file, piece.rows,
+                                                                            piece.names, context_));
   }
   return {};
 }

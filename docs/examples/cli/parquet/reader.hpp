@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <future>
 #include <memory>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,16 +21,22 @@ inline tarn::Field row_id_field() {
   return {"_ROW_ID", tarn::types::bigint().with_nullable(false), INT32_MAX - 5};
 }
 
+using SchemaById =
+    std::function<tarn::Result<std::shared_ptr<const tarn::TableSchema>>(std::int64_t id)>;
+
 /// The selected rows of one group of a plan, in order. It stitches the columns of the group's files
 /// together, and gives them their present names and types. It keeps no reference to its arguments.
 class GroupReader final : public arrow::RecordBatchReader {
  public:
   /// `columns` are fields of the table's present schema, or `row_id_field()`, each at most once.
-  static tarn::Result<std::shared_ptr<GroupReader>> open(std::span<const tarn::TableSchema> schemas,
-                                                         const tarn::Split& split,
-                                                         const tarn::SplitPlan& plan,
-                                                         const tarn::GroupPlan& group,
-                                                         const tarn::Schema& columns);
+  /// It opens no data file yet. Those come from `context.files`.
+  static tarn::Result<std::shared_ptr<GroupReader>> open(
+      const SchemaById& schemas, const tarn::Split& split, const tarn::SplitPlan& plan,
+      const tarn::GroupPlan& group, const tarn::Schema& columns, const tarn::Context& context);
+
+  /// Starts to open the first files on the context's executor, if it has one. Call it before
+  /// `next`.
+  void prefetch();
 
   /// Null at the end.
   tarn::Result<BatchPointer> next();
@@ -39,7 +47,7 @@ class GroupReader final : public arrow::RecordBatchReader {
  private:
   /// Some columns of one file.
   struct Piece {
-    std::string path;
+    tarn::FileRef file;
     tarn::RowSelection rows;
     std::vector<std::string> names;
   };
@@ -50,16 +58,18 @@ class GroupReader final : public arrow::RecordBatchReader {
     std::vector<int> columns{};      ///< In the output.
     std::vector<Piece> pieces{};
     std::size_t opened = 0;
+    std::future<tarn::Result<ParquetReader>> prefetched{};  ///< The first piece.
     std::optional<ParquetReader> reader{};
     BatchPointer pending{};
   };
 
-  tarn::Status add_column(std::span<const tarn::TableSchema> schemas, const tarn::Split& split,
+  tarn::Status add_column(const SchemaById& schemas, const tarn::Split& split,
                           const tarn::SplitPlan& plan, std::vector<std::size_t> files, int column,
                           const tarn::Field& field);
-  static tarn::Status refill(Strand& strand);
+  tarn::Status refill(Strand& strand) const;
   tarn::Result<std::shared_ptr<arrow::Array>> next_row_ids(std::int64_t count);
 
+  tarn::Context context_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<Strand> strands_;
   std::uint64_t rows_left_ = 0;

@@ -113,31 +113,4 @@ inline Report cell_to_report(const tarn::ArrowView& values, std::size_t row,
   return list;
 }
 
-/// A heading and a line for each of `rows`, which are objects, with the columns aligned.
-inline std::string format_table(const Report& rows, const tarn::Schema& columns) {
-  const auto width_of = [](const std::string& text) {
-    const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
-  };
-  std::vector<std::string> lines(rows.size() + 1);
-  for (const tarn::Field& column : columns) {
-    std::vector<std::string> cells{tarn::printable(column.name)};
-    for (const Report& row : rows) {
-      const Report& cell = row[column.name];
-      cells.push_back(tarn::printable(cell.is_null()     ? "NULL"
-                                      : cell.is_string() ? cell.get<std::string>()
-                                                         : to_json(cell)));
-    }
-    std::size_t width = 0;
-    for (const std::string& cell : cells) width = std::max(width, width_of(cell));
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      lines[i] += cells[i];
-      if (&column != &columns.back()) lines[i].append(width - width_of(cells[i]) + 2, ' ');
-    }
-  }
-  std::string text;
-  for (const std::string& line : lines) text += line + '\n';
-  return text;
-}
-
 }  // namespace cli

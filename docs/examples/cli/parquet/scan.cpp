@@ -1,111 +1,29 @@
-#include "scan.hpp"
-
-#include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
-#include <tarn/io/local_file_system.hpp>
-#include <tarn/split/decode.hpp>
 #include <tarn/types/predicate_parser.hpp>
 
 #include "commands.hpp"
-#include "reader.hpp"
-#include "row_values.hpp"
+#include "planning.hpp"
+#include "row_scanner.hpp"
+#include "storage.hpp"
 
 namespace cli {
 namespace {
 
 struct ScanArguments {
-  std::string table;
+  StorageArguments storage;
   std::vector<std::string> splits;
   std::optional<std::string> where;
   std::vector<std::string> select;
   std::vector<std::string> options;
-  std::string floats = "paimon";
+  tarn::FloatOrder float_order = tarn::FloatOrder::paimon;
   bool count_only = false;
-};
-
-tarn::Result<tarn::Buffer> read_whole_file(tarn::FileSystem& files, const std::string& path) {
-  TARN_TRY(const tarn::AnySource file, files.open(path));
-  if (file.size() > INT32_MAX) return tarn::Error(tarn::ErrorCode::limit, path + ": over 2 GiB");
-  return tarn::read_extent(file, {0, file.size()}, {}).within(path);
-}
-
-tarn::Result<PlannedTable> plan_given_splits(const std::vector<std::string>& paths,
-                                             const ScanRequest& request) {
-  TARN_TRY(const auto scanner, tarn::SplitScanner::create(request.schemas, request.predicate,
-                                                          request.files, {}, request.context));
-  PlannedTable out;
-  tarn::PrunedRows pruned;
-  for (const std::string& path : paths) {
-    TARN_TRY(const tarn::Buffer bytes, read_whole_file(request.files, path));
-    TARN_TRY(tarn::Split split, tarn::decode_split(bytes, request.context).within(path));
-    TARN_TRY(tarn::SplitPlan plan, scanner.plan(split).within(path));
-    pruned += plan.pruned;
-    out.splits.push_back({std::move(split), std::move(plan)});
-  }
-  out.notes["rows_in_splits"] = pruned.total;
-  out.notes["rows_skipped"] = {{"by_partition", pruned.by_partition},
-                               {"by_statistics", pruned.by_statistics},
-                               {"by_row_ids", pruned.by_row_ids},
-                               {"by_file_indexes", pruned.by_file_indexes},
-                               {"by_deletions", pruned.by_deletions}};
-  return out;
-}
-
-/// Reads the groups of planned splits, and keeps the rows that match.
-class RowCollector {
- public:
-  /// `shown` are the columns to keep, and `tested` are those followed by the filter's others.
-  RowCollector(const ScanRequest& request, const tarn::Filter& filter, const tarn::Schema& shown,
-               const tarn::Schema& tested)
-      : request_(request), filter_(filter), shown_(shown), tested_(tested) {}
-
-  tarn::Status read(const tarn::Split& split, const tarn::SplitPlan& plan) {
-    for (const tarn::GroupPlan& group : plan.groups) {
-      if (group.rows.empty()) continue;
-      // Where the indexes were exact, the filter's columns need not even be read.
-      const bool needs_filter = plan.files[group.files[0]].needs_filter;
-      TARN_TRY(const auto reader, GroupReader::open(request_.schemas, split, plan, group,
-                                                    needs_filter ? tested_ : shown_));
-      while (true) {
-        TARN_TRY(const BatchPointer batch, reader->next());
-        if (!batch) break;
-        TARN_CHECK(add(*batch, needs_filter));
-      }
-    }
-    return {};
-  }
-
-  Report rows = Report::array();
-  std::uint64_t rows_read = 0;
-  std::uint64_t rows_matched = 0;
-
- private:
-  tarn::Status add(const arrow::RecordBatch& batch, bool needs_filter) {
-    BatchView exported;
-    TARN_TRY(const tarn::ArrowView view, exported.of(batch));
-    const std::vector<bool> kept =
-        needs_filter ? apply_filter(filter_, tested_, view) : std::vector(view.size(), true);
-    for (std::size_t row = 0; row < kept.size(); ++row) {
-      if (!kept[row]) continue;
-      ++rows_matched;
-      if (shown_.empty()) continue;
-      Report& object = rows.emplace_back(Report::object());
-      for (std::size_t i = 0; i < shown_.size(); ++i) {
-        object[shown_[i].name] = cell_to_report(view.children()[i], row, shown_[i].type);
-      }
-    }
-    progress_.show("rows read", rows_read += view.size());
-    return {};
-  }
-
-  const ScanRequest& request_;
-  const tarn::Filter& filter_;
-  const tarn::Schema& shown_;
-  const tarn::Schema& tested_;
-  Progress progress_;
+  bool explain = false;
 };
 
 tarn::Result<tarn::Schema> select_columns(const std::vector<std::string>& names,
@@ -123,78 +41,87 @@ tarn::Result<tarn::Schema> select_columns(const std::vector<std::string>& names,
   return columns;
 }
 
-tarn::Result<Report> scan(const ScanArguments& arguments, bool json) {
-  tarn::LocalFileSystem files;
-  ScanRequest request{.table = arguments.table, .files = files, .context = host_context()};
-  if (arguments.floats != "paimon") {
-    request.context.float_order =
-        arguments.floats == "ieee" ? tarn::FloatOrder::ieee : tarn::FloatOrder::zeros_equal;
-  }
-  TARN_TRY(request.options, parse_options(arguments.options));
-  TARN_TRY(request.schemas, load_schemas(arguments.table, files));
-  tarn::TableSchema& table = request.schemas.back();
-  for (const auto& [key, value] : request.options.entries()) table.options.set(key, value);
+/// The table's columns, and `_ROW_ID` if it tracks rows.
+tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table,
+                                             const tarn::Options& overrides) {
+  constexpr const char* tracking = "row-tracking.enabled";
+  TARN_TRY(const bool has_row_ids,
+           (overrides.find(tracking) ? overrides : table.options).boolean(tracking, false));
+  tarn::Schema columns = table.fields;
+  if (has_row_ids) columns.push_back(row_id_field());
+  return columns;
+}
 
-  tarn::Schema available = table.fields;
-  TARN_TRY(const bool has_row_ids, table.options.boolean("row-tracking.enabled", false));
-  if (has_row_ids) available.push_back(row_id_field());
-  if (arguments.where) {
-    TARN_TRY(request.predicate, from_arguments(tarn::parse_predicate(*arguments.where, available)));
-  }
-  TARN_TRY(const tarn::Filter filter,
-           from_arguments(tarn::bind_predicate(request.predicate, available, request.context)));
-  TARN_TRY(tarn::Schema shown, select_columns(arguments.select, available));
-  if (shown.empty() && !arguments.count_only) shown = table.fields;
-  tarn::Schema tested = shown;
-  TARN_CHECK(add_tested_columns(filter, available, tested));
-
-  TARN_TRY(const PlannedTable planned, arguments.splits.empty()
-                                           ? plan_table(request)
-                                           : plan_given_splits(arguments.splits, request));
-  Report report = Report::object();
-  {
-    RowCollector collector(request, filter, shown, tested);
-    for (const auto& [split, plan] : planned.splits) TARN_CHECK(collector.read(split, plan));
-    if (!arguments.count_only) report["rows"] = std::move(collector.rows);
-    report["rows_matched"] = collector.rows_matched;
-    report["rows_read"] = collector.rows_read;
-  }
-  if (!json && !arguments.count_only) {
-    std::puts(format_table(report["rows"], shown).c_str());
-    report.erase("rows");
-  }
-  report.update(planned.notes);
+tarn::Result<Report> read_rows(const Planning& planning, const Query& query,
+                               const RowRequest& request, Output& output) {
+  std::vector<std::string> names;
+  for (const tarn::Field& column : request.shown) names.push_back(column.name);
+  if (!names.empty()) output.begin_rows(names);
+  const auto schemas = [&](std::int64_t id) { return planning.table().schema(id); };
+  RowScanner scanner(request, schemas, planning.table().context(), output);
+  TARN_TRY(const Report summary, planning.run(query, [&](const auto& split, const auto& plan) {
+    return scanner.add(split, plan);
+  }));
+  Report report;
+  TARN_TRY(report["rows_matched"], scanner.finish());
+  report.update(summary);
   return report;
+}
+
+/// The plan's summary and its I/O. Text and JSON Lines also have a row for each file to read.
+tarn::Result<Report> explain(const Planning& planning, const Query& query, const tarn::Counters& io,
+                             Output& output) {
+  const bool lists_files = output.form() != Output::Form::json;
+  if (lists_files)
+    output.begin_rows({"split", "rows_in_file", "rows_read", "needs_filter", "path"});
+  std::uint64_t number = 0;
+  const auto list = [&](const tarn::Split&, const tarn::SplitPlan& plan) -> tarn::Status {
+    for (const tarn::FilePlan& file : plan.files) {
+      if (!lists_files || file.rows.empty()) continue;
+      TARN_CHECK(output.add_row(std::array<Report, 5>{
+          number, file.rows.row_count(), file.rows.count(), file.needs_filter, file.path}));
+    }
+    ++number;
+    return {};
+  };
+  TARN_TRY(Report report, planning.run(query, list));
+  report["io"] = {{"requests", io.requests.load()},
+                  {"round_trips", io.round_trips.load()},
+                  {"bytes", io.bytes_read.load()}};
+  return report;
+}
+
+tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
+  Query query;
+  TARN_TRY(query.options.overrides, parse_options(arguments.options));
+  TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
+  tarn::Context context = storage->context();
+  context.float_order = arguments.float_order;
+  TARN_TRY(const auto planning, Planning::open(arguments.storage.table, arguments.splits, context));
+
+  TARN_TRY(const auto available, available_columns(planning->schema(), query.options.overrides));
+  if (arguments.where) {
+    TARN_TRY(query.where, from_arguments(tarn::parse_predicate(*arguments.where, available)));
+  }
+  RowRequest request;
+  TARN_TRY(request.filter, from_arguments(tarn::bind_predicate(query.where, available, context)));
+  TARN_TRY(request.shown, select_columns(arguments.select, available));
+  if (request.shown.empty() && !arguments.count_only) request.shown = planning->schema().fields;
+  request.tested = request.shown;
+  TARN_CHECK(add_tested_columns(request.filter, available, request.tested));
+
+  if (arguments.explain) return explain(*planning, query, storage->counters(), output);
+  return read_rows(*planning, query, request, output);
 }
 
 }  // namespace
 
-tarn::Result<std::vector<tarn::TableSchema>> load_schemas(const std::string& table,
-                                                          tarn::FileSystem& files) {
-  const std::string folder = table + "/schema/";
-  TARN_TRY(const auto names, files.list(folder));
-  std::vector<tarn::TableSchema> schemas;
-  for (const std::string& name : names) {
-    if (!name.starts_with("schema-") || name.find_first_not_of("0123456789", 7) != name.npos)
-      continue;
-    TARN_TRY(const tarn::Buffer text, read_whole_file(files, folder + name));
-    TARN_TRY(schemas.emplace_back(),
-             tarn::parse_table_schema(tarn::as_text(text.bytes)).within(folder + name));
-  }
-  if (schemas.empty()) {
-    return tarn::Error(tarn::ErrorCode::not_found,
-                       table + ": not a Paimon table: it has no schema");
-  }
-  std::sort(schemas.begin(), schemas.end(), [](auto& a, auto& b) { return a.id < b.id; });
-  return schemas;
-}
-
 void add_scan_command(Commands& commands) {
   const auto arguments = std::make_shared<ScanArguments>();
-  CLI::App* command =
-      commands.add("scan", "Read the rows of a table that match a predicate",
-                   [arguments, &commands] { return scan(*arguments, commands.prints_json()); });
-  command->add_option("table", arguments->table, "The table's folder")->required();
+  CLI::App* command = commands.add(scan_command.name, scan_command.description,
+                                   [arguments](Output& output) { return scan(*arguments, output); },
+                                   {"text", "json", "jsonl"});
+  add_storage_options(*command, arguments->storage);
   command
       ->add_option("--split", arguments->splits,
                    "A serialized split to read; its relative paths start at the working folder")
@@ -205,10 +132,10 @@ void add_scan_command(Commands& commands) {
           ->delimiter(',')
           ->allow_extra_args(false);
   command->add_flag("--count", arguments->count_only, "Leave out the rows")->excludes(select);
-  command->add_option("--option", arguments->options, "A Paimon table option, as KEY=VALUE")
-      ->allow_extra_args(false);
-  command->add_option("--floats", arguments->floats, "How zeros and NaN compare")
-      ->check(CLI::IsMember({"paimon", "zeros-equal", "ieee"}));
+  command->add_flag("--explain", arguments->explain,
+                    "Print the plan and its I/O, and read no rows");
+  add_table_options(*command, arguments->options);
+  add_float_order(*command, arguments->float_order);
 }
 
 }  // namespace cli

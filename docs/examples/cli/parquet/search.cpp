@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <tarn/io/local_file_system.hpp>
 #include <tarn/scan/text_search.hpp>
 #include <tarn/scan/vector_search.hpp>
 #include <tarn/types/predicate_parser.hpp>
@@ -13,12 +12,13 @@
 #include "column_reader.hpp"
 #include "commands.hpp"
 #include "search_libraries.hpp"
+#include "storage.hpp"
 
 namespace cli {
 namespace {
 
 struct SearchArguments {
-  std::string table;
+  StorageArguments storage;
   std::string column;
   std::optional<std::string> vector;
   std::optional<std::string> text;
@@ -82,12 +82,13 @@ tarn::Result<Report> search_table(const SearchArguments& arguments) {
   if (arguments.vector) {
     TARN_TRY(vector, parse_vector(*arguments.vector));
   }
-  tarn::LocalFileSystem files;
-  ParquetColumnReader columns;
+  TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
+  ParquetColumnReader columns(storage->context());
   tarn::SearchHost host{.columns = &columns};
   TARN_TRY(host.overrides, parse_options(arguments.options));
   TARN_TRY(host.libraries, host_libraries());
-  TARN_TRY(const auto table, tarn::Table::open(files, arguments.table, host_context()));
+  TARN_TRY(const auto table,
+           tarn::Table::open(*storage, arguments.storage.table, storage->context()));
   TARN_TRY(const auto view, tarn::TableView::latest(table));
   if (!tarn::find_field(view.schema().fields, arguments.column)) {
     return usage_error("the table has no column " + tarn::quote(arguments.column));
@@ -115,10 +116,10 @@ tarn::Result<Report> search_table(const SearchArguments& arguments) {
 
 void add_search_command(Commands& commands) {
   const auto arguments = std::make_shared<SearchArguments>();
-  CLI::App* command = commands.add("search", "Find nearest neighbours or full-text hits in a table",
-                                   [arguments] { return search_table(*arguments); });
+  CLI::App* command = commands.add(search_command.name, search_command.description,
+                                   [arguments](Output&) { return search_table(*arguments); });
   command->footer(libraries_help);
-  command->add_option("table", arguments->table, "The table's folder")->required();
+  add_storage_options(*command, arguments->storage);
   command->add_option("--column", arguments->column, "A column of vectors or of text")->required();
   CLI::App* query = command->add_option_group("query")->require_option(1);
   CLI::Option* vector = query->add_option("--vector", arguments->vector, "Such as 1,0,-0.5");
@@ -135,8 +136,7 @@ void add_search_command(Commands& commands) {
   command->add_option("--l-search", arguments->l_search, "The size of diskann's search list")
       ->check(positive)
       ->needs(vector);
-  command->add_option("--option", arguments->options, "Overrides a table option, as KEY=VALUE")
-      ->allow_extra_args(false);
+  add_table_options(*command, arguments->options);
 }
 
 }  // namespace cli

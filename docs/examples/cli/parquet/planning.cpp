@@ -1,0 +1,116 @@
+#include "planning.hpp"
+
+#include <cstdint>
+#include <utility>
+
+#include <tarn/io/local_file_system.hpp>
+#include <tarn/split/decode.hpp>
+
+namespace cli {
+namespace {
+
+/// `by_row_ids` is the name under which the rows that row ids ruled out are given.
+Report describe_skipped(const tarn::PrunedRows& pruned, const char* by_row_ids) {
+  return {{"by_partition", pruned.by_partition},
+          {"by_statistics", pruned.by_statistics},
+          {by_row_ids, pruned.by_row_ids},
+          {"by_file_indexes", pruned.by_file_indexes},
+          {"by_deletions", pruned.by_deletions}};
+}
+
+Report describe_index_uses(const std::vector<tarn::IndexUse>& uses) {
+  Report list = Report::array();
+  for (const tarn::IndexUse& use : uses) {
+    list.push_back({{"column", use.column},
+                    {"rows_covered", use.rows_covered},
+                    {"rows_unindexed", use.rows_unindexed},
+                    {"files_current", use.files_current},
+                    {"files_outdated", use.files_outdated}});
+  }
+  return list;
+}
+
+class LatestSnapshot final : public Planning {
+ public:
+  explicit LatestSnapshot(tarn::TableView view) : view_(std::move(view)) {}
+
+  const tarn::Table& table() const override { return view_.table(); }
+  const tarn::TableSchema& schema() const override { return view_.schema(); }
+
+  tarn::Result<Report> run(const Query& query, const Visitor& visit) const override {
+    TARN_TRY(const tarn::TablePlan summary, tarn::plan_table(view_, query.where, query.options));
+    for (const auto& [split, plan] : summary.splits) TARN_CHECK(visit(split, plan));
+    return Report{{"rows_read", summary.pruned.selected()},
+                  {"snapshot_id", view_.snapshot() ? Report(view_.snapshot()->id) : Report()},
+                  {"files_in_table", summary.files_in_table},
+                  {"files_selected", summary.files_to_read},
+                  {"rows_in_table", summary.pruned.total},
+                  {"rows_skipped", describe_skipped(summary.pruned, "by_global_indexes")},
+                  {"global_indexes", describe_index_uses(summary.indexes)}};
+  }
+
+ private:
+  tarn::TableView view_;
+};
+
+class GivenSplits final : public Planning {
+ public:
+  GivenSplits(tarn::Table table, std::vector<tarn::TableSchema> schemas,
+              std::vector<std::string> paths)
+      : table_(std::move(table)), schemas_(std::move(schemas)), paths_(std::move(paths)) {}
+
+  const tarn::Table& table() const override { return table_; }
+  const tarn::TableSchema& schema() const override { return schemas_.back(); }
+
+  tarn::Result<Report> run(const Query& query, const Visitor& visit) const override {
+    std::vector<tarn::TableSchema> schemas = schemas_;
+    for (const auto& [key, value] : query.options.overrides.entries()) {
+      schemas.back().options.set(key, value);
+    }
+    TARN_TRY(const auto scanner, tarn::SplitScanner::create(std::move(schemas), query.where,
+                                                            table_.files(), {}, table_.context()));
+    tarn::PrunedRows pruned;
+    for (const std::string& path : paths_) {
+      TARN_TRY(const tarn::Split split, read_split(path));
+      TARN_TRY(const tarn::SplitPlan plan, scanner.plan(split).within(path));
+      pruned += plan.pruned;
+      TARN_CHECK(visit(split, plan));
+    }
+    return Report{{"rows_read", pruned.selected()},
+                  {"rows_in_splits", pruned.total},
+                  {"rows_skipped", describe_skipped(pruned, "by_row_ids")}};
+  }
+
+ private:
+  static tarn::Result<tarn::Split> read_split(const std::string& path) {
+    TARN_TRY(const tarn::AnySource file, tarn::LocalFileSystem().open(path));
+    if (file.size() > INT32_MAX) return tarn::Error(tarn::ErrorCode::limit, path + ": over 2 GiB");
+    TARN_TRY(const tarn::Buffer bytes, tarn::read_extent(file, {0, file.size()}, {}).within(path));
+    return tarn::decode_split(bytes, host_context()).within(path);
+  }
+
+  tarn::Table table_;
+  std::vector<tarn::TableSchema> schemas_;  // by ascending id
+  std::vector<std::string> paths_;
+};
+
+}  // namespace
+
+tarn::Result<std::unique_ptr<Planning>> Planning::open(const std::string& table,
+                                                       const std::vector<std::string>& split_files,
+                                                       const tarn::Context& context) {
+  TARN_TRY(tarn::Table opened, tarn::Table::open(*context.files, table, context));
+  if (split_files.empty()) {
+    TARN_TRY(auto view, tarn::TableView::latest(opened));
+    return std::make_unique<LatestSnapshot>(std::move(view));
+  }
+  TARN_TRY(const auto latest, opened.latest_schema());
+  std::vector<tarn::TableSchema> schemas;
+  for (std::int64_t id = 0; id <= latest->id; ++id) {
+    TARN_TRY(const auto schema, opened.schema(id));
+    schemas.push_back(*schema);
+  }
+  return std::make_unique<GivenSplits>(std::move(opened), std::move(schemas), split_files);
+}
+
+}  // namespace cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <tarn/scan/table_scan.hpp>
+
+#include "report.hpp"
+
+namespace cli {
+
+struct Query {
+  tarn::Predicate where;
+  tarn::TableScanOptions options;
+};
+
+/// Where a scan's splits come from: the table's latest snapshot, or files that another planner
+/// wrote.
+class Planning {
+ public:
+  using Visitor = std::function<tarn::Status(const tarn::Split&, const tarn::SplitPlan&)>;
+
+  /// The table is read through `context.files`. `split_files` are local, and may be none.
+  static tarn::Result<std::unique_ptr<Planning>> open(const std::string& table,
+                                                      const std::vector<std::string>& split_files,
+                                                      const tarn::Context& context);
+
+  virtual ~Planning() = default;
+
+  virtual const tarn::Table& table() const = 0;
+  /// The one that queries are written against.
+  virtual const tarn::TableSchema& schema() const = 0;
+
+  /// Visits each split as soon as it is planned. The report says what was selected and skipped.
+  virtual tarn::Result<Report> run(const Query& query, const Visitor& visit) const = 0;
+};
+
+}  // namespace cli

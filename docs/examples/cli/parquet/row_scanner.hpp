@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "output.hpp"
+#include "reader.hpp"
+#include "row_values.hpp"
+
+namespace cli {
+
+/// Which rows and columns a scan gives.
+struct RowRequest {
+  tarn::Filter filter;
+  tarn::Schema shown;   ///< None for a count.
+  tarn::Schema tested;  ///< Those shown, followed by the filter's others.
+};
+
+/// Reads planned splits in their order, and prints the rows that match. While it decodes one group
+/// of files, the next few are being fetched.
+class RowScanner {
+ public:
+  RowScanner(const RowRequest& request, SchemaById schemas, const tarn::Context& context,
+             Output& output)
+      : request_(request), schemas_(std::move(schemas)), context_(context), output_(output) {}
+
+  /// Some of the rows may be left for a later call.
+  tarn::Status add(const tarn::Split& split, const tarn::SplitPlan& plan) {
+    for (const tarn::GroupPlan& group : plan.groups) {
+      if (group.rows.empty()) continue;
+      // Where the indexes were exact, the filter's columns need not even be read.
+      const bool needs_filter = plan.files[group.files[0]].needs_filter;
+      const tarn::Schema& columns = needs_filter ? request_.tested : request_.shown;
+      TARN_TRY(auto reader, GroupReader::open(schemas_, split, plan, group, columns, context_));
+      if (columns.empty() && !needs_filter) {
+        rows_matched_ += group.rows.count();
+        continue;
+      }
+      reader->prefetch();
+      waiting_.push_back({std::move(reader), needs_filter});
+      if (waiting_.size() >= context_.reads.in_flight.value_or(1)) TARN_CHECK(read_oldest());
+    }
+    return {};
+  }
+
+  /// Returns how many rows matched.
+  tarn::Result<std::uint64_t> finish() {
+    while (!waiting_.empty()) TARN_CHECK(read_oldest());
+    return rows_matched_;
+  }
+
+ private:
+  struct Group {
+    std::shared_ptr<GroupReader> reader;
+    bool needs_filter;
+  };
+
+  tarn::Status read_oldest() {
+    const Group group = std::move(waiting_.front());
+    waiting_.pop_front();
+    while (true) {
+      TARN_TRY(const BatchPointer batch, group.reader->next());
+      if (!batch) return {};
+      TARN_CHECK(take(*batch, group.needs_filter));
+    }
+  }
+
+  tarn::Status take(const arrow::RecordBatch& batch, bool needs_filter) {
+    BatchView exported;
+    TARN_TRY(const tarn::ArrowView view, exported.of(batch));
+    const std::vector<bool> kept = needs_filter
+                                       ? apply_filter(request_.filter, request_.tested, view)
+                                       : std::vector(view.size(), true);
+    std::vector<Report> cells(request_.shown.size());
+    for (std::size_t row = 0; row < kept.size(); ++row) {
+      if (!kept[row]) continue;
+      ++rows_matched_;
+      if (cells.empty()) continue;
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        cells[i] = cell_to_report(view.children()[i], row, request_.shown[i].type);
+      }
+      TARN_CHECK(output_.add_row(cells));
+    }
+    rows_read_ += view.size();
+    if (cells.empty() || !output_is_terminal_) progress_.show("rows read", rows_read_);
+    return {};
+  }
+
+  const RowRequest& request_;
+  SchemaById schemas_;
+  const tarn::Context& context_;
+  Output& output_;
+  std::deque<Group> waiting_;
+  std::uint64_t rows_read_ = 0;
+  std::uint64_t rows_matched_ = 0;
+  bool output_is_terminal_ = ::isatty(STDOUT_FILENO) != 0;  // progress would garble the rows
+  Progress progress_;
+};
+
+}  // namespace cli

@@ -1,0 +1,138 @@
+#include "storage.hpp"
+
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "arrow_bridge.hpp"
+#include "host.hpp"
+
+namespace cli {
+namespace {
+
+/// A request to an object store takes as long as reading on for some hundreds of kilobytes.
+constexpr tarn::ReadPolicy s3_reads{.gap = 256 << 10, .window = 4 << 20, .in_flight = 32};
+
+/// What lies between `://` and the next `/`.
+std::string_view authority_of(std::string_view url) {
+  url.remove_prefix(url.find("://") + 3);
+  return url.substr(0, url.find('/'));
+}
+
+/// The endpoint of the command line, or else of AWS's variables. Errors do not quote it, since it
+/// may hold a password.
+tarn::Result<S3Settings> with_endpoint(S3Settings settings) {
+  for (const char* variable : {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}) {
+    const char* value = std::getenv(variable);
+    if (!settings.endpoint && value && *value != '\0') settings.endpoint = value;
+  }
+  if (!settings.endpoint) return settings;
+  const std::string& url = *settings.endpoint;
+  if ((!url.starts_with("http://") && !url.starts_with("https://")) || authority_of(url).empty() ||
+      url.find('@') != std::string::npos) {
+    return usage_error(
+        "--s3-endpoint or AWS_ENDPOINT_URL must be http://HOST[:PORT] or https://HOST[:PORT]");
+  }
+  return settings;
+}
+
+tarn::Result<tarn::ReadPolicy> read_policy(const StorageArguments& arguments) {
+  tarn::ReadPolicy reads = is_s3_path(arguments.table) ? s3_reads : tarn::ReadPolicy();
+  if (arguments.in_flight) reads.in_flight = arguments.in_flight;
+  if (arguments.gap) {
+    TARN_TRY(reads.gap, from_arguments(tarn::parse_memory_size(*arguments.gap).within("--gap")));
+  }
+  if (arguments.window) {
+    TARN_TRY(reads.window,
+             from_arguments(tarn::parse_memory_size(*arguments.window).within("--window")));
+    if (reads.window == 0U) return usage_error("--window must be at least 1 byte");
+  }
+  return reads;
+}
+
+}  // namespace
+
+void add_storage_options(CLI::App& command, StorageArguments& arguments) {
+  command.add_option("table", arguments.table, "The table's folder, or s3://BUCKET/PATH")
+      ->required();
+  const auto add = [&](const char* name, auto& variable, const char* description) {
+    return command.add_option(name, variable, description)->group("Storage");
+  };
+  add("--s3-endpoint", arguments.s3.endpoint, "The URL of a store other than AWS");
+  add("--s3-timeout", arguments.s3.timeout_seconds, "Seconds of silence before asking again")
+      ->check(CLI::Range(1, 3600))
+      ->capture_default_str();
+  add("--in-flight", arguments.in_flight, "Requests at a time: 32 for S3, otherwise 1")
+      ->check(CLI::Range(1, 1024));
+  add("--gap", arguments.gap, "Reads at most this far apart become one request: 256kb for S3");
+  add("--window", arguments.window, "The largest request: 4mb for S3");
+}
+
+tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments& arguments) {
+  auto out = std::make_unique<Storage>();
+  out->is_local_ = !is_s3_path(arguments.table);
+  // A secret key may hold a slash, but no bucket's name has a colon.
+  if (!out->is_local_ && (authority_of(arguments.table).empty() ||
+                          authority_of(arguments.table).find_first_of(":@") != std::string::npos)) {
+    return usage_error("a table on S3 is s3://BUCKET/PATH, and its keys go in AWS's variables");
+  }
+  tarn::Context& context = out->context_ = host_context();
+  context.files = out.get();
+  context.counters = &out->counters_;
+  TARN_TRY(context.reads, read_policy(arguments));
+
+  const auto in_flight = static_cast<int>(context.reads.in_flight.value_or(1));
+  out->s3_settings_ = arguments.s3;
+  out->s3_settings_.connections = in_flight;
+  if (in_flight == 1) return out;
+  // The thread that asks makes requests too.
+  TARN_TRY(out->pool_, from_arrow(arrow::internal::ThreadPool::Make(in_flight - 1)));
+  out->executor_ = [pool = out->pool_.get()](const std::function<void()>& job) {
+    if (!pool->Spawn(job).ok()) job();  // the pool is closing
+  };
+  context.reads.executor = &out->executor_;
+  return out;
+}
+
+tarn::Result<tarn::FileSystem*> Storage::store_of(const std::string& path) {
+  if (is_s3_path(path)) {
+    const std::lock_guard lock(s3_mutex_);
+    if (!s3_) {
+      TARN_TRY(const S3Settings settings, with_endpoint(s3_settings_));
+      TARN_TRY(s3_, open_s3(settings));
+    }
+    return s3_.get();
+  }
+  const std::size_t colon = path.find("://");
+  if (colon == std::string::npos || colon > path.find('/') || path.starts_with("file:")) {
+    return &local_;
+  }
+  return tarn::Error(tarn::ErrorCode::unsupported,
+                     "the scheme " + tarn::quote(path.substr(0, colon)) +
+                         " is not supported; this program reads local files and s3://");
+}
+
+tarn::Result<tarn::AnySource> Storage::open(const std::string& path) { return open_file({path}); }
+
+tarn::Result<tarn::AnySource> Storage::open_file(const tarn::FileRef& file) {
+  TARN_TRY(tarn::FileSystem* const store, store_of(file.path));
+  return store->open_file(file);
+}
+
+tarn::Result<std::unique_ptr<tarn::OutputFile>> Storage::create(const std::string& path,
+                                                                tarn::IfExists if_exists) {
+  TARN_TRY(tarn::FileSystem* const store, store_of(path));
+  return store->create(path, if_exists);
+}
+
+tarn::Status Storage::remove(const std::string& path) {
+  TARN_TRY(tarn::FileSystem* const store, store_of(path));
+  return store->remove(path);
+}
+
+tarn::Result<std::vector<std::string>> Storage::list(const std::string& path) {
+  TARN_TRY(tarn::FileSystem* const store, store_of(path));
+  return store->list(path);
+}
+
+}  // namespace cli
