@@ -2,7 +2,6 @@
 add_library(tarn_commands INTERFACE)
 target_include_directories(tarn_commands INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tarn_commands INTERFACE CLI11::CLI11)
-target_compile_definitions(tarn_commands INTERFACE TARN_VERSION="${PROJECT_VERSION}")
 
 file(GLOB formats CONFIGURE_DEPENDS formats/*.cpp)
 tarn_add_program(tarn_cli main.cpp file_commands.cpp ${formats})

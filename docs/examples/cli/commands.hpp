@@ -10,6 +10,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <tarn/version.hpp>
+
 #include "output.hpp"
 
 namespace cli {
@@ -21,7 +23,7 @@ class Commands {
   using Action = std::function<tarn::Result<Report>(Output&)>;
 
   Commands() {
-    app_.set_version_flag("--version", "tarn " TARN_VERSION);
+    app_.set_version_flag("--version", "tarn " + std::string(tarn::version_string));
     app_.require_subcommand(1);
   }
 

@@ -6,10 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <tarn/io/file_sink.hpp>
-#include <tarn/io/file_source.hpp>
-#include <tarn/types/predicate_parser.hpp>
-#include <tarn/types/type_parser.hpp>
+#include <tarn/global_index.hpp>
 
 #include "commands.hpp"
 #include "format.hpp"

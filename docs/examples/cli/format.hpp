@@ -4,10 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tarn/core/options.hpp>
-#include <tarn/io/sink.hpp>
-#include <tarn/io/source.hpp>
-#include <tarn/rows/match.hpp>
+#include <tarn/global_index.hpp>
 
 #include "report.hpp"
 

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include <tarn/codec/all.hpp>
-#include <tarn/core/options.hpp>
 #include <tarn/simd/dispatch.hpp>
+#include <tarn/table.hpp>
 
 // What every command needs: a context, options, progress and a way to fail.
 

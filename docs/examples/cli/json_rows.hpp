@@ -10,7 +10,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <tarn/types/convert.hpp>
+#include <tarn/table.hpp>
 
 #include "host.hpp"
 

@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <tarn/types/convert.hpp>
+#include <tarn/table.hpp>
 
 #include "host.hpp"
 

@@ -1,7 +1,6 @@
 // File index containers: the indexes of one data file.
 
-#include <tarn/file_index/container_reader.hpp>
-#include <tarn/file_index/data_file_index_writer.hpp>
+#include <tarn/file_index.hpp>
 
 #include "format.hpp"
 #include "json_rows.hpp"

@@ -1,9 +1,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include <tarn/global_index/scalar_index_builder.hpp>
-#include <tarn/global_index/scalar_index_reader.hpp>
-#include <tarn/io/local_file_system.hpp>
+#include <tarn/global_index.hpp>
 
 #include "format.hpp"
 #include "json_rows.hpp"

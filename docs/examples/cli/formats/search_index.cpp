@@ -1,6 +1,4 @@
-#include <tarn/global_index/full_text/envelope.hpp>
-#include <tarn/global_index/vector/ivf_flat_reader.hpp>
-#include <tarn/global_index/vector/ivf_flat_writer.hpp>
+#include <tarn/search.hpp>
 
 #include "format.hpp"
 #include "json_rows.hpp"

@@ -1,5 +1,4 @@
-#include <tarn/meta/deletion_vector.hpp>
-#include <tarn/split/decode.hpp>
+#include <tarn/scan.hpp>
 
 #include "format.hpp"
 

@@ -1,6 +1,4 @@
-#include <tarn/avro/avro_file.hpp>
-#include <tarn/table/snapshot.hpp>
-#include <tarn/table/table_schema.hpp>
+#include <tarn/table.hpp>
 
 #include "format.hpp"
 

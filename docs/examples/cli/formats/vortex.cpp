@@ -1,4 +1,4 @@
-#include <tarn/vortex/reader.hpp>
+#include <tarn/vortex.hpp>
 
 #include "format.hpp"
 

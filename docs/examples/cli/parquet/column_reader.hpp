@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include <tarn/table/column_reader.hpp>
+#include <tarn/table.hpp>
 
 #include "reader.hpp"
 

@@ -13,7 +13,7 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
-#include <tarn/io/file_system.hpp>
+#include <tarn/table.hpp>
 
 namespace cli {
 

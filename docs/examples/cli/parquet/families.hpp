@@ -1,7 +1,7 @@
 #pragma once
 
-#include <tarn/maintenance/scalar_family.hpp>
-#include <tarn/maintenance/search_families.hpp>
+#include <tarn/maintenance.hpp>
+#include <tarn/search.hpp>
 
 #include "host.hpp"
 #include "search_libraries.hpp"

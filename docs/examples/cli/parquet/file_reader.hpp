@@ -18,7 +18,7 @@
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
-#include <tarn/rows/row_selection.hpp>
+#include <tarn/scan.hpp>
 
 #include "arrow_bridge.hpp"
 #include "data_file.hpp"

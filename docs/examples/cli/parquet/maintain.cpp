@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include <tarn/maintenance/maintain.hpp>
+#include <tarn/maintenance.hpp>
 
 #include "column_reader.hpp"
 #include "commands.hpp"

@@ -3,9 +3,6 @@
 #include <cstdint>
 #include <utility>
 
-#include <tarn/io/local_file_system.hpp>
-#include <tarn/split/decode.hpp>
-
 namespace cli {
 namespace {
 

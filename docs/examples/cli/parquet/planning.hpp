@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <tarn/scan/table_scan.hpp>
+#include <tarn/scan.hpp>
 
 #include "report.hpp"
 

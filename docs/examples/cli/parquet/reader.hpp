@@ -8,9 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <tarn/scan/split_plan.hpp>
-#include <tarn/split/split.hpp>
-#include <tarn/table/table_schema.hpp>
+#include <tarn/scan.hpp>
 
 #include "file_reader.hpp"
 

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include <tarn/arrow/array_view.hpp>
-#include <tarn/scan/bounds.hpp>
-#include <tarn/types/filter.hpp>
+#include <tarn/scan.hpp>
 
 #include "report.hpp"
 

@@ -6,7 +6,7 @@
 
 #include <arrow/status.h>
 
-#include <tarn/core/error.hpp>
+#include <tarn/table.hpp>
 
 // Arrow gives a failed S3 request only as text, such as
 //   AWS Error SLOW_DOWN during GetObject operation: <the store's own words>

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <tarn/io/file_system.hpp>
+#include <tarn/table.hpp>
 
 namespace cli {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/types/predicate_parser.hpp>
+#include <tarn/scan.hpp>
 
 #include "commands.hpp"
 #include "planning.hpp"

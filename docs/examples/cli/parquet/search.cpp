@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <tarn/scan/text_search.hpp>
-#include <tarn/scan/vector_search.hpp>
-#include <tarn/types/predicate_parser.hpp>
+#include <tarn/scan.hpp>
+#include <tarn/search.hpp>
 
 #include "column_reader.hpp"
 #include "commands.hpp"

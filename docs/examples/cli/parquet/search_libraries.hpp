@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include <tarn/global_index/search_libraries.hpp>
+#include <tarn/search.hpp>
 
 namespace cli {
 

@@ -10,7 +10,7 @@
 #include <CLI/CLI.hpp>
 #include <arrow/util/thread_pool.h>
 
-#include <tarn/io/local_file_system.hpp>
+#include <tarn/table.hpp>
 
 #include "s3_file_system.hpp"
 
