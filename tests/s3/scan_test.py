@@ -49,6 +49,18 @@ def delayed(seconds: float) -> Fault:
     return lambda _, response: time.sleep(seconds) or response
 
 
+def met_by_another() -> Fault:
+    """Refuses the first request unless a second arrives while it waits."""
+    first, second = threading.Lock(), threading.Event()
+
+    def fault(request: Request, response: Response) -> Response | None:
+        if not first.acquire(blocking=False):
+            second.set()
+        return response if second.wait(8) else error(403, "AccessDenied")(request, response)
+
+    return fault
+
+
 def only(chosen: Callable[[Request], bool], fault: Fault) -> Fault:
     return lambda request, response: fault(request, response) if chosen(request) else response
 
@@ -113,6 +125,11 @@ class OnS3(unittest.TestCase):
     def data_requests(self) -> list[Request]:
         return list(filter(is_data, self.proxy.requests))
 
+    def heads_before_gets(self) -> list[str]:
+        requests = self.proxy.requests
+        fetched = {request.path for request in requests if request.method == "GET"}
+        return [r.path for r in requests if r.method == "HEAD" and r.path in fetched]
+
     def test_gives_the_answers_of_a_local_scan(self) -> None:
         for table, where in [
             (HISTORY, "k = 3"),
@@ -127,6 +144,11 @@ class OnS3(unittest.TestCase):
             self.assertTrue(expected["rows"])
             with self.subTest(table):
                 self.assertEqual(self.report("scan", self.upload(table) + "/", *query), expected)
+
+    def test_lists_the_snapshots_where_the_hint_is_missing(self) -> None:
+        table = self.upload(HISTORY)
+        (self.stored / "snapshot/LATEST").unlink()
+        self.assertEqual(self.report("scan", table), self.report("scan", HISTORY))
 
     def test_the_flag_beats_the_variable(self) -> None:
         self.report("scan", self.upload(HISTORY), "--s3-endpoint", f"http://127.0.0.1:{self.port}")
@@ -150,6 +172,10 @@ class OnS3(unittest.TestCase):
         io = plan.pop("io")
         self.assertEqual(self.data_requests(), [])
         self.assertEqual(io["bytes"], sum(request.size for request in self.proxy.requests))
+        # An object of unknown size takes a HEAD and a GET, which count as one request.
+        self.assertEqual(io["requests"], len(self.proxy.requests) - len(self.heads_before_gets()))
+        self.assertLessEqual(io["round_trips"], 12)
+        self.assertLess(io["round_trips"], io["requests"])
         count = self.report(*query, "--count")
         self.assertEqual({"rows_matched": count["rows_matched"], **plan}, count)
 
@@ -179,6 +205,14 @@ class OnS3(unittest.TestCase):
         together = threading.Barrier(len(list(ORDERS.rglob("*.parquet"))), timeout=8)
         self.proxy.fault = only(is_data, lambda _, response: (together.wait(), response)[1])
         self.report("scan", table)
+
+    def test_manifests_and_indexes_are_requested_together_by_their_listed_sizes(self) -> None:
+        table = self.upload(HISTORY)
+        for kind in "/manifest/manifest-", "/index/btree-":
+            with self.subTest(kind):
+                self.proxy.fault = only(lambda r, kind=kind: kind in r.path, met_by_another())
+                self.report("scan", table, "--where", "k = 3", "--explain")
+                self.assertEqual([path for path in self.heads_before_gets() if kind in path], [])
 
     def test_keeps_to_the_requests_in_flight(self) -> None:
         table = self.upload(ORDERS)

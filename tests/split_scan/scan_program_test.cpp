@@ -178,6 +178,31 @@ TEST_F(ScanProgram, ExplainsAndCountsWithoutTheDataFiles) {
       << text;
 }
 
+TEST_F(ScanProgram, LeavesALookupOverItsBudgetToTheFilter) {
+  const auto report = [](const char* budget) {
+    return nlohmann::json::parse(
+        run_from_root({TARN_PROGRAM, "scan", "goldens/table/history-2.1.1/table", "--where",
+                       "k = 3", "--lookup-budget", budget, "--format", "json"})
+            .out);
+  };
+  const auto indexed = report("1mb");
+  const auto filtered = report("0");
+  EXPECT_EQ(indexed["lookups_declined"], 0);
+  EXPECT_GT(filtered["lookups_declined"], 0);
+  EXPECT_GT(filtered["rows_read"], indexed["rows_read"]);
+  EXPECT_EQ(filtered["rows"], indexed["rows"]);
+}
+
+TEST_F(ScanProgram, ExplainsOnlyTheFilesOfTheSelectedColumns) {
+  const auto files_for = [](const char* columns) {
+    const Outcome plan = run_from_root({TARN_PROGRAM, "scan", "goldens/scan/shop.db/patched",
+                                        "--explain", "--select", columns, "--format", "jsonl"});
+    EXPECT_EQ(plan.status, 0) << plan.err;
+    return std::count(plan.out.begin(), plan.out.end(), '\n');
+  };
+  EXPECT_LT(files_for("id"), files_for("id,c,tag"));
+}
+
 TEST_F(ScanProgram, RefusesByName) {
   EXPECT_TRUE(exits(run_scan("unmerged", {}), 1, "merged by primary key"));
   EXPECT_TRUE(exits(run_scan("nested", {}), 1, "outside the years"));

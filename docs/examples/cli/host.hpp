@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <string>
 #include <string_view>
@@ -46,6 +47,11 @@ inline tarn::Result<tarn::Options> parse_options(const std::vector<std::string>&
     options.set(argument.substr(0, equals), argument.substr(equals + 1));
   }
   return options;
+}
+
+/// Reads an argument such as `64 mb`.
+inline tarn::Result<std::uint64_t> parse_size(const char* option, const std::string& argument) {
+  return from_arguments(tarn::parse_memory_size(argument).within(option));
 }
 
 /// Prints the error on one line, and returns the exit status.

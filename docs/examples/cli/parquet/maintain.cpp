@@ -116,8 +116,7 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
                              .spill_folder = std::filesystem::temp_directory_path().string()};
   TARN_TRY(host.families, host_families());
   TARN_TRY(host.overrides, parse_options(arguments.options));
-  TARN_TRY(host.memory_budget,
-           from_arguments(tarn::parse_memory_size(arguments.memory).within("--memory")));
+  TARN_TRY(host.memory_budget, parse_size("--memory", arguments.memory));
   std::optional<NamedIndex> index;
   if (const std::string name = arguments.build + arguments.drop; !name.empty()) {
     TARN_TRY(index, named_index(name));

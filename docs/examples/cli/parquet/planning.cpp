@@ -29,25 +29,34 @@ Report describe_index_uses(const std::vector<tarn::IndexUse>& uses) {
 
 class LatestSnapshot final : public Planning {
  public:
-  explicit LatestSnapshot(tarn::TableView view) : view_(std::move(view)) {}
+  explicit LatestSnapshot(tarn::SnapshotView view) : view_(std::move(view)) {}
 
   const tarn::Table& table() const override { return view_.table(); }
   const tarn::TableSchema& schema() const override { return view_.schema(); }
 
-  tarn::Result<Report> run(const Query& query, const Visitor& visit) const override {
-    TARN_TRY(const tarn::TablePlan summary, tarn::plan_table(view_, query.where, query.options));
-    for (const auto& [split, plan] : summary.splits) TARN_CHECK(visit(split, plan));
+  tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
+    TARN_TRY(auto planner, tarn::TablePlanner::create(view_, query, table().context()));
+    while (true) {
+      TARN_TRY(const auto planned, planner.next());
+      if (!planned) break;
+      TARN_CHECK(visit(planned->split, planned->plan));
+    }
+    const tarn::PlanSummary& summary = planner.summary();
     return Report{{"rows_read", summary.pruned.selected()},
                   {"snapshot_id", view_.snapshot() ? Report(view_.snapshot()->id) : Report()},
                   {"files_in_table", summary.files_in_table},
                   {"files_selected", summary.files_to_read},
                   {"rows_in_table", summary.pruned.total},
                   {"rows_skipped", describe_skipped(summary.pruned, "by_global_indexes")},
-                  {"global_indexes", describe_index_uses(summary.indexes)}};
+                  {"global_indexes", describe_index_uses(summary.indexes)},
+                  {"manifests_read", summary.manifests_read},
+                  {"manifests_skipped", summary.manifests_skipped},
+                  {"lookups", summary.lookups},
+                  {"lookups_declined", summary.lookups_declined}};
   }
 
  private:
-  tarn::TableView view_;
+  tarn::SnapshotView view_;
 };
 
 class GivenSplits final : public Planning {
@@ -59,7 +68,7 @@ class GivenSplits final : public Planning {
   const tarn::Table& table() const override { return table_; }
   const tarn::TableSchema& schema() const override { return schemas_.back(); }
 
-  tarn::Result<Report> run(const Query& query, const Visitor& visit) const override {
+  tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
     std::vector<tarn::TableSchema> schemas = schemas_;
     for (const auto& [key, value] : query.options.overrides.entries()) {
       schemas.back().options.set(key, value);
@@ -96,17 +105,14 @@ class GivenSplits final : public Planning {
 tarn::Result<std::unique_ptr<Planning>> Planning::open(const std::string& table,
                                                        const std::vector<std::string>& split_files,
                                                        const tarn::Context& context) {
-  TARN_TRY(tarn::Table opened, tarn::Table::open(*context.files, table, context));
   if (split_files.empty()) {
-    TARN_TRY(auto view, tarn::TableView::latest(opened));
+    TARN_TRY(auto view, tarn::SnapshotView::open(*context.files, table, context));
     return std::make_unique<LatestSnapshot>(std::move(view));
   }
-  TARN_TRY(const auto latest, opened.latest_schema());
-  std::vector<tarn::TableSchema> schemas;
-  for (std::int64_t id = 0; id <= latest->id; ++id) {
-    TARN_TRY(const auto schema, opened.schema(id));
-    schemas.push_back(*schema);
-  }
+  TARN_TRY(tarn::Table opened, tarn::Table::open(*context.files, table, context));
+  TARN_TRY(auto schemas, opened.schemas());
+  if (schemas.empty())
+    return tarn::Error(tarn::ErrorCode::not_found, table + " has just been dropped");
   return std::make_unique<GivenSplits>(std::move(opened), std::move(schemas), split_files);
 }
 

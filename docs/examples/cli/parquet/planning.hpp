@@ -11,11 +11,6 @@
 
 namespace cli {
 
-struct Query {
-  tarn::Predicate where;
-  tarn::TableScanOptions options;
-};
-
 /// Where a scan's splits come from: the table's latest snapshot, or files that another planner
 /// wrote.
 class Planning {
@@ -34,7 +29,7 @@ class Planning {
   virtual const tarn::TableSchema& schema() const = 0;
 
   /// Visits each split as soon as it is planned. The report says what was selected and skipped.
-  virtual tarn::Result<Report> run(const Query& query, const Visitor& visit) const = 0;
+  virtual tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const = 0;
 };
 
 }  // namespace cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,10 +15,16 @@
 
 namespace cli {
 
+enum class Remedy : std::uint8_t {
+  none,
+  retry,
+  check_and_retry,  ///< A missing or truncated object can look like this too.
+};
+
 struct S3Cause {
   std::vector<std::string_view> signs;  ///< Any of them, in Arrow's text.
   tarn::ErrorCode code;
-  bool passes;  ///< Whether asking again may help.
+  Remedy remedy;
   const char* explanation;
 };
 
@@ -27,29 +34,40 @@ inline const S3Cause* s3_cause(const arrow::Status& status) {
   static const std::vector<S3Cause> causes{
       {{"Path does not exist", "Error NO_SUCH_KEY", "Error RESOURCE_NOT_FOUND"},
        ErrorCode::not_found,
-       false,
+       Remedy::none,
        "no such object"},
-      {{"Error NO_SUCH_BUCKET"}, ErrorCode::not_found, false, "no such bucket"},
+      {{"Error NO_SUCH_BUCKET"}, ErrorCode::not_found, Remedy::none, "no such bucket"},
       {{"Error ACCESS_DENIED", "Error INVALID_ACCESS_KEY_ID", "Error SIGNATURE_DOES_NOT_MATCH",
         "HTTP status 401", "HTTP status 403", "ExpiredToken", "InvalidToken"},
        ErrorCode::io,
-       false,
+       Remedy::none,
        "access refused: check the AWS keys and what they may read"},
       {{"HTTP status 301", "AuthorizationHeaderMalformed"},
        ErrorCode::io,
-       false,
+       Remedy::none,
        "the bucket is in another region: set AWS_REGION"},
       {{"Error SLOW_DOWN", "Error THROTTLING", "Error SERVICE_UNAVAILABLE", "HTTP status 429",
         "HTTP status 503"},
        ErrorCode::io,
-       true,
+       Remedy::retry,
        "the store is throttling requests: try a lower --in-flight"},
       {{"Error INTERNAL_FAILURE", "Error REQUEST_TIMEOUT", "HTTP status 5"},
        ErrorCode::io,
-       true,
+       Remedy::check_and_retry,
        "the store failed"},
-      {{"Error NETWORK_CONNECTION"}, ErrorCode::io, true, "the connection failed or was dropped"},
-      {{"short response"}, ErrorCode::io, true, "the store sent fewer bytes than were asked for"}};
+      // An error's body is received into the read's own buffer, which may be too small for it.
+      {{"curlCode: 23"},
+       ErrorCode::io,
+       Remedy::check_and_retry,
+       "the store sent an error, or too many bytes"},
+      {{"Error NETWORK_CONNECTION"},
+       ErrorCode::io,
+       Remedy::retry,
+       "the connection failed or was dropped"},
+      {{"short response"},
+       ErrorCode::io,
+       Remedy::check_and_retry,
+       "the store sent fewer bytes than were asked for"}};
   for (const S3Cause& cause : causes) {
     for (const std::string_view sign : cause.signs) {
       if (status.message().find(sign) != std::string::npos) return &cause;

@@ -30,7 +30,7 @@ tarn::Status with_retries(const std::function<arrow::Status()>& request) {
     const arrow::Status status = request();
     if (status.ok()) return {};
     const S3Cause* cause = s3_cause(status);
-    if (!cause || !cause->passes) return s3_error(status);
+    if (!cause || cause->remedy == Remedy::none) return s3_error(status);
     if (attempt == most_attempts) {
       return s3_error(status).within("gave up after " + std::to_string(attempt) + " attempts");
     }
@@ -84,15 +84,11 @@ class S3Object {
     return arrow::Status::IOError("short response");
   }
 
-  /// Asks about the object if a GET's failure may hide another cause. The SDK receives an error's
-  /// body into the caller's buffer, and if that is too small it reports libcurl's write error.
+  /// Asks about the object if a GET's failure may hide another cause.
   arrow::Status diagnosed(const arrow::Status& status) const {
-    const auto says = [&](const char* words) {
-      return status.message().find(words) != std::string::npos;
-    };
-    if (status.ok() || (s3_cause(status) && !says("curlCode: 23") && !says("short response"))) {
-      return status;
-    }
+    if (status.ok()) return status;
+    const S3Cause* cause = s3_cause(status);
+    if (cause && cause->remedy != Remedy::check_and_retry) return status;
     ARROW_ASSIGN_OR_RAISE(const std::uint64_t size, stored_size(s3_, key_of(path_)));
     if (size == size_) return status;
     return arrow::Status::IOError("the object is truncated or was replaced: it has ", size,

@@ -21,6 +21,7 @@ struct ScanArguments {
   std::optional<std::string> where;
   std::vector<std::string> select;
   std::vector<std::string> options;
+  std::optional<std::string> lookup_budget;
   tarn::FloatOrder float_order = tarn::FloatOrder::paimon;
   bool count_only = false;
   bool explain = false;
@@ -41,6 +42,12 @@ tarn::Result<tarn::Schema> select_columns(const std::vector<std::string>& names,
   return columns;
 }
 
+std::vector<std::string> names_of(const tarn::Schema& columns) {
+  std::vector<std::string> names;
+  for (const tarn::Field& column : columns) names.push_back(column.name);
+  return names;
+}
+
 /// The table's columns, and `_ROW_ID` if it tracks rows.
 tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table,
                                              const tarn::Options& overrides) {
@@ -52,11 +59,9 @@ tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table,
   return columns;
 }
 
-tarn::Result<Report> read_rows(const Planning& planning, const Query& query,
+tarn::Result<Report> read_rows(const Planning& planning, const tarn::Query& query,
                                const RowRequest& request, Output& output) {
-  std::vector<std::string> names;
-  for (const tarn::Field& column : request.shown) names.push_back(column.name);
-  if (!names.empty()) output.begin_rows(names);
+  if (!request.shown.empty()) output.begin_rows(names_of(request.shown));
   const auto schemas = [&](std::int64_t id) { return planning.table().schema(id); };
   RowScanner scanner(request, schemas, planning.table().context(), output);
   TARN_TRY(const Report summary, planning.run(query, [&](const auto& split, const auto& plan) {
@@ -69,8 +74,8 @@ tarn::Result<Report> read_rows(const Planning& planning, const Query& query,
 }
 
 /// The plan's summary and its I/O. Text and JSON Lines also have a row for each file to read.
-tarn::Result<Report> explain(const Planning& planning, const Query& query, const tarn::Counters& io,
-                             Output& output) {
+tarn::Result<Report> explain(const Planning& planning, const tarn::Query& query,
+                             const tarn::Counters& io, Output& output) {
   const bool lists_files = output.form() != Output::Form::json;
   if (lists_files)
     output.begin_rows({"split", "rows_in_file", "rows_read", "needs_filter", "path"});
@@ -92,7 +97,10 @@ tarn::Result<Report> explain(const Planning& planning, const Query& query, const
 }
 
 tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
-  Query query;
+  tarn::Query query;
+  if (arguments.lookup_budget) {
+    TARN_TRY(query.lookup_budget, parse_size("--lookup-budget", *arguments.lookup_budget));
+  }
   TARN_TRY(query.options.overrides, parse_options(arguments.options));
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
   tarn::Context context = storage->context();
@@ -110,8 +118,10 @@ tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
   request.tested = request.shown;
   TARN_CHECK(add_tested_columns(request.filter, available, request.tested));
 
-  if (arguments.explain) return explain(*planning, query, storage->counters(), output);
-  return read_rows(*planning, query, request, output);
+  // A scan opens only the files of its columns anyway, and its `files_selected` counts the others.
+  if (!arguments.explain) return read_rows(*planning, query, request, output);
+  if (!arguments.select.empty()) query.columns = names_of(request.shown);
+  return explain(*planning, query, storage->counters(), output);
 }
 
 }  // namespace
@@ -122,10 +132,11 @@ void add_scan_command(Commands& commands) {
                                    [arguments](Output& output) { return scan(*arguments, output); },
                                    {"text", "json", "jsonl"});
   add_storage_options(*command, arguments->storage);
-  command
-      ->add_option("--split", arguments->splits,
-                   "A serialized split to read; its relative paths start at the working folder")
-      ->allow_extra_args(false);
+  CLI::Option* split =
+      command
+          ->add_option("--split", arguments->splits,
+                       "A serialized split to read; its relative paths start at the working folder")
+          ->allow_extra_args(false);
   command->add_option("--where", arguments->where, "A SQL condition");
   CLI::Option* select =
       command->add_option("--select", arguments->select, "Columns, separated by commas")
@@ -134,6 +145,10 @@ void add_scan_command(Commands& commands) {
   command->add_flag("--count", arguments->count_only, "Leave out the rows")->excludes(select);
   command->add_flag("--explain", arguments->explain,
                     "Print the plan and its I/O, and read no rows");
+  command
+      ->add_option("--lookup-budget", arguments->lookup_budget,
+                   "A lookup in a global index that would read more is left to the filter")
+      ->excludes(split);
   add_table_options(*command, arguments->options);
   add_float_order(*command, arguments->float_order);
 }

@@ -40,11 +40,10 @@ tarn::Result<tarn::ReadPolicy> read_policy(const StorageArguments& arguments) {
   tarn::ReadPolicy reads = is_s3_path(arguments.table) ? s3_reads : tarn::ReadPolicy();
   if (arguments.in_flight) reads.in_flight = arguments.in_flight;
   if (arguments.gap) {
-    TARN_TRY(reads.gap, from_arguments(tarn::parse_memory_size(*arguments.gap).within("--gap")));
+    TARN_TRY(reads.gap, parse_size("--gap", *arguments.gap));
   }
   if (arguments.window) {
-    TARN_TRY(reads.window,
-             from_arguments(tarn::parse_memory_size(*arguments.window).within("--window")));
+    TARN_TRY(reads.window, parse_size("--window", *arguments.window));
     if (reads.window == 0U) return usage_error("--window must be at least 1 byte");
   }
   return reads;
