@@ -94,18 +94,6 @@ void measure(benchmark::State& state, const DataSet& data, const std::vector<Ord
   state.counters["rows"] = static_cast<double>(rows) / static_cast<double>(queries.size());
 }
 
-Predicate predicate_of(const DataSet& data, const Ordinals& query) {
-  const Column column("k");
-  const auto [first, last] = query[0];
-  if (query.size() == 1) {
-    return first == last ? column == data.literal(first)
-                         : column.between(data.literal(first), data.literal(last));
-  }
-  std::vector<Value> values;
-  for (const auto& point : query) values.push_back(data.literal(point.first));
-  return column.in(std::move(values));
-}
-
 /// `dense` passes on the manifest's word that the file holds every row.
 void run_tarn(benchmark::State& state, const Case& spec, bool dense) {
   const Fixture& fixture = Fixture::named(spec.data_set);

@@ -13,6 +13,7 @@
 #include <tarn/global_index/btree_writer.hpp>
 #include <tarn/io/file_sink.hpp>
 #include <tarn/simd/dispatch.hpp>
+#include <tarn/types/predicate.hpp>
 
 #include "support/ok.hpp"
 #include "support/random.hpp"
@@ -123,6 +124,18 @@ inline std::vector<Ordinals> queries_of(const DataSet& data, const std::string& 
     queries[i % queries.size()].emplace_back(ordinal, ordinal);
   }
   return queries;
+}
+
+inline Predicate predicate_of(const DataSet& data, const Ordinals& query) {
+  const Column column("k");
+  const auto [first, last] = query[0];
+  if (query.size() == 1) {
+    return first == last ? column == data.literal(first)
+                         : column.between(data.literal(first), data.literal(last));
+  }
+  std::vector<Value> values;
+  for (const auto& point : query) values.push_back(data.literal(point.first));
+  return column.in(std::move(values));
 }
 
 }  // namespace tarn::bench

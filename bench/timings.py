@@ -14,10 +14,10 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 class Timings:
-    """Nanoseconds for each benchmark, by its name less the first part: the median of its runs."""
+    """The runs of each benchmark, by its name less the first part. Times are in nanoseconds."""
 
     def __init__(self) -> None:
-        self.runs: dict[str, list[float]] = defaultdict(list)
+        self.runs: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.rows: dict[str, float] = {}
 
     def add(self, report: dict[str, Any]) -> None:
@@ -27,13 +27,18 @@ class Timings:
             if run.get("run_type") == "aggregate":
                 continue
             name = run["name"].split("/", 1)[1]
-            self.runs[name].append(run["cpu_time"] * (1e3 if run.get("time_unit") == "us" else 1))
+            unit = 1e3 if run.get("time_unit") == "us" else 1
+            times = {key: run[key] * unit for key in ("cpu_time", "real_time") if key in run}
+            self.runs[name].append(run | times)
             if name.endswith("/tarn") and "rows" in run:
                 self.rows[name.rsplit("/", 2)[0]] = run["rows"]
 
-    def time(self, case: str, state: str, contender: str) -> float:
+    def median(self, case: str, state: str, contender: str, key: str) -> float:
         runs = self.runs.get(f"{case}/{state}/{contender}")
-        return statistics.median(runs) if runs else math.nan
+        return float(statistics.median(run[key] for run in runs)) if runs else math.nan
+
+    def time(self, case: str, state: str, contender: str) -> float:
+        return self.median(case, state, contender, "cpu_time")
 
     def per_row(self, case: str, state: str, contender: str) -> float:
         return self.time(case, state, contender) / self.rows[case]
