@@ -26,7 +26,7 @@ class Baseline {
  public:
   Baseline(const std::string& path, std::shared_ptr<BlockCache> cache)
       : file_(ok(File::open(ok(FileSource::open(path)), BTreeFooter::size,
-                            IndexReadOptions().read_buffer_size, std::move(cache), context_))) {
+                            IndexReadOptions().read_buffer_size, std::move(cache), {}, context_))) {
     const Extent handle = ok(detail::read_btree_footer(file_.footer())).index_block;
     index_bytes_ = ok(file_.load(handle, detail::Framing::block, context_));
     index_ = ok(detail::Block::parse(index_bytes_.bytes, handle.offset));
