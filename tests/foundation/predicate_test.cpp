@@ -165,7 +165,7 @@ TEST(PredicateParser, NamesWhatIsWrong) {
       {"a[0] = 1", "count from 0 or from 1"},
       {"day = DATE '2023-02-29'", "not a value of DATE"},
       {"t = TIME '25:00'", "not a value of TIME"},
-      {"s = DATE '2024-01-31'", "not a value of STRING"},
+      {"s = DATE '2024-01-31'", "not a value of STRING; use a plain string"},
       {"ts = '2024-01-31 12:00+01:00'", "no time zone"},
       {"ts = TIMESTAMP '2024-01-31 12:00+01:00'", "no time zone"},
       {"z = '2024-01-31 12:00 Europe/Paris'", "an offset such as"},

@@ -185,6 +185,15 @@ class TableWriter {
 
   static detail::Json type_json(const DataType& type) {
     if (type.children().empty()) return type.to_string();
+    if (type.kind() == TypeKind::row) {
+      return {{"type", "ROW"},
+              {"fields", fields_json({type.children().begin(), type.children().end()})}};
+    }
+    if (type.kind() == TypeKind::map) {
+      return {{"type", "MAP"},
+              {"key", type_json(type.children()[0].type)},
+              {"value", type_json(type.children()[1].type)}};
+    }
     return {{"type", type.kind() == TypeKind::vector ? "VECTOR" : "ARRAY"},
             {"element", type_json(type.children()[0].type)},
             {"length", type.length()}};

@@ -125,8 +125,11 @@ inline bool has_zone_offset(std::string_view text) {
   return !parse_timestamp(text) && parse_timestamp(text, /*any_zone=*/true);
 }
 
-/// Ends the message that `text` is not a value of `type`, if its zone may be why.
-inline std::string_view zone_advice(std::string_view text, const DataType& type) {
+/// Ends the message that `value` is not one of `type`.
+inline std::string_view advice_on(const Value& value, const DataType& type) {
+  if (value.kind() == Value::Kind::timestamp && type.is_text()) return "; use a plain string";
+  if (value.kind() != Value::Kind::string) return "";
+  const std::string& text = value.text();
   if (type.kind() == TypeKind::timestamp_ltz) {
     if (parse_timestamp(text, /*any_zone=*/true)) return "";
     return "; write it as 2024-01-31 12:00:00, in UTC or with an offset such as +01:00";
@@ -137,11 +140,10 @@ inline std::string_view zone_advice(std::string_view text, const DataType& type)
 
 inline Error not_a_value_of(const Value& value, const DataType& type) {
   const bool is_string = value.kind() == Value::Kind::string;
-  std::string shown = is_string ? quote(value.text()) : quote(value.to_string());
-  if (value.kind() == Value::Kind::time) shown = "TIME " + value.to_string();
-  if (value.kind() == Value::Kind::timestamp) shown = "TIMESTAMP " + value.to_string();
-  return invalid(shown, " is not a value of ", printable(type.with_nullable(true).to_string()),
-                 is_string ? zone_advice(value.text(), type) : "");
+  const std::string text = is_string ? value.text() : value.to_string();
+  // Times, timestamps and NaN come in quotes already.
+  return invalid(!is_string && text.starts_with('\'') ? text : quote(text), " is not a value of ",
+                 printable(type.with_nullable(true).to_string()), advice_on(value, type));
 }
 
 }  // namespace detail
