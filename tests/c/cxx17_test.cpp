@@ -78,6 +78,26 @@ struct Storage {
   int open_files = 0;
 };
 
+TEST(CInterface, AccessRulesNeedAHostThatAppliesThem) {
+  const std::string_view json = R"({"id": 0, "fields": [{"id": 0, "name": "a", "type": "INT"}],
+                                    "options": {"query-auth.enabled": "true"}})";
+  const std::string_view sql = "a = 1";
+  Storage storage;
+  const tarn_file_system files = storage.file_system();
+  Handle<tarn_schema, tarn_schema_free> schema;
+  Handle<tarn_predicate, tarn_predicate_free> where;
+  Handle<tarn_scanner, tarn_scanner_free> scanner;
+  ASSERT_FALSE(tarn_schema_from_json(json.data(), json.size(), &schema.value));
+  ASSERT_FALSE(tarn_predicate_parse(sql.data(), sql.size(), schema.value, &where.value));
+  const auto create = [&](uint32_t flags) {
+    return tarn_scanner_new(&schema.value, 1, where.value, &files, flags, nullptr, &scanner.value);
+  };
+  const Failure error = failure(create(0));
+  ASSERT_TRUE(error);
+  EXPECT_NE(std::strstr(tarn_error_message(error.get()), "query-auth.enabled"), nullptr);
+  EXPECT_FALSE(create(TARN_SCAN_APPLIES_QUERY_AUTH));
+}
+
 /// Counts the rows of a split that match. Once its files are loaded, only tarn allocates.
 tarn_error* count_returns(Storage& storage, const tarn_context* context, uint64_t& total) {
   const std::string& json = storage.load("goldens/scan/shop.db/orders/schema/schema-0").bytes;

@@ -152,5 +152,6 @@ HOLDS(operators,
           TARN_OP_AND == 16 && TARN_OP_OR == 17 && TARN_OP_NOT == 18 && TARN_OP_OPAQUE == 19);
 HOLDS(polarities, TARN_SELECTED == 0 && TARN_EXCLUDED == 1);
 HOLDS(matches, TARN_MATCH_EXACT == 0 && TARN_MATCH_SUPERSET == 1 && TARN_MATCH_UNKNOWN == 2);
-HOLDS(scan_flags, TARN_SCAN_NO_FILE_INDEXES == 1 && TARN_SCAN_FALLBACK_BRANCH == 2);
+HOLDS(scan_flags, TARN_SCAN_NO_FILE_INDEXES == 1 && TARN_SCAN_FALLBACK_BRANCH == 2 &&
+                      TARN_SCAN_APPLIES_QUERY_AUTH == 4);
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */

@@ -159,7 +159,8 @@ TEST(Split, NamesEachFault) {
   };
   EXPECT_TRUE(fails(framed_with(8, "00000002"), unsupported, "frame version 2"));
   EXPECT_TRUE(fails(framed_with(12, "00000004"), unsupported, "chain"));
-  EXPECT_TRUE(fails(framed_with(12, "00000008"), unsupported, "type 8"));
+  EXPECT_TRUE(fails(framed_with(12, "00000008"), unsupported, "query-in-reader.enabled"));
+  EXPECT_TRUE(fails(framed_with(12, "00000009"), unsupported, "type 9"));
   const std::size_t ranges = framed.size() - 17 - 32;
   EXPECT_TRUE(fails(framed_with(ranges + 7, "07"), corrupt, "inverted row range"));
   EXPECT_TRUE(fails(framed_with(ranges, "ff"), corrupt, "negative row id"));

@@ -39,10 +39,27 @@ class TableWriter {
   }
 
   Table table(const Context& context = {}) const {
-    return ok(Table::open(files_, location_, context));
+    return ok(Table::open(files_, location_, context, branch_));
   }
   TableView view() const { return ok(TableView::latest(table())); }
   const TableSchema& schema() const { return schema_; }
+
+  /// A writer for a new branch, which has this one's schemas and no snapshot.
+  TableWriter empty_branch(std::string name) {
+    TableWriter other = *this;
+    other.branch_ = std::move(name);
+    names_ += 1'000'000;
+    for (std::int64_t id = 0; id <= schema_.id; ++id) {
+      const std::string path = detail::concat("schema/schema-", id);
+      const AnySource file = ok(files_.open(path_of(path)));
+      other.put(path, ok(read_extent(file, {0, file.size()}, {})).bytes);
+    }
+    return other;
+  }
+
+  void tag(const std::string& name, std::int64_t snapshot_id) {
+    put("tag/tag-" + name, as_bytes(to_json(ok(table().snapshot(snapshot_id)))));
+  }
 
   void alter(const std::function<void(TableSchema&)>& change) {
     change(schema_);
@@ -88,6 +105,7 @@ class TableWriter {
     ++next.id;
     next.uuid.reset();
     next.schema_id = schema_.id;
+    next.time_millis = time_millis;
     next.commit_user = "writer";
     next.commit_identifier = next.id;
     next.commit_kind = std::move(kind);
@@ -132,7 +150,7 @@ class TableWriter {
   }
 
   void expire_before(std::int64_t id) {
-    while (--id > 0) ok(files_.remove(detail::concat(location_, "/snapshot/snapshot-", id)));
+    while (--id > 0) ok(files_.remove(path_of(detail::concat("snapshot/snapshot-", id))));
   }
 
   /// Writes records that are given as JSON arrays, field by field, and returns the file's name.
@@ -146,6 +164,7 @@ class TableWriter {
   }
 
   const Codecs* codecs = nullptr;
+  std::int64_t time_millis = 0;  ///< Of the next commits.
   std::size_t entries_per_manifest = 5000;
   /// Whether manifest lists bound row ids, partitions and buckets, as those of Paimon 1.4 on do.
   bool writes_bounds = true;
@@ -313,12 +332,18 @@ class TableWriter {
     return write_avro(list_schema, records);
   }
 
+  std::string path_of(const std::string& path) const {
+    const bool is_shared = branch_.empty() || path.starts_with("manifest/");
+    return location_ + (is_shared ? "" : "/branch/branch-" + branch_) + "/" + path;
+  }
+
   void put(const std::string& path, Bytes bytes) {
-    ok(detail::write_whole_file(files_, location_ + "/" + path, bytes, IfExists::replace));
+    ok(detail::write_whole_file(files_, path_of(path), bytes, IfExists::replace));
   }
 
   FileSystem& files_;
   std::string location_;
+  std::string branch_;
   TableSchema schema_;
   std::uint64_t names_ = 0;
   std::map<std::string, std::vector<Change>> entries_;  // of each manifest

@@ -214,8 +214,8 @@ TARN_API tarn_error* tarn_index_open(const tarn_source* source, const tarn_schem
 /* `row_count` is that of the data file, or the size of a global index's row range. */
 TARN_API tarn_error* tarn_index_query(const tarn_index* index, const tarn_predicate* predicate,
                                       uint64_t row_count, tarn_match* match, tarn_selection** out);
-/* Under this query's own context, so that cancelling it leaves the index fit for the next. Here NULL
- * stands for the context that opened the index. */
+/* Under this query's own context, so that cancelling it leaves the index fit for the next. Here
+ * NULL stands for the context that opened the index. */
 TARN_API tarn_error* tarn_index_query_with(const tarn_index* index, const tarn_predicate* predicate,
                                            const tarn_context* context, uint64_t row_count,
                                            tarn_match* match, tarn_selection** out);
@@ -292,7 +292,8 @@ typedef struct tarn_file_scan {
 /* Flags of a scanner. */
 enum {
   TARN_SCAN_NO_FILE_INDEXES = 1,
-  TARN_SCAN_FALLBACK_BRANCH = 2 /* the schemas are those of the table's fallback branch */
+  TARN_SCAN_FALLBACK_BRANCH = 2,   /* the schemas are those of the table's fallback branch */
+  TARN_SCAN_APPLIES_QUERY_AUTH = 4 /* the host applies the catalog's row filters and masks */
 };
 
 /* `schemas` has every schema that the files were written with. `predicate` names the columns of the

@@ -90,6 +90,9 @@ struct Context {
   /// A query's own storage, such as one with its user's keys. Null: the one that the table, the
   /// scanner or the index was given.
   FileSystem* files = nullptr;
+  /// Whether the host asks the catalog for its row filters and column masks, and applies them. If
+  /// not, a table with `query-auth.enabled` is neither scanned nor searched.
+  bool applies_query_auth = false;
 };
 
 namespace detail {

@@ -74,6 +74,7 @@ class MaintenanceRound {
 
   Result<MaintenanceReport> run(const Planner& planner) {
     TARN_TRY(const auto schema, table_.latest_schema());
+    TARN_CHECK(check_maintenance_choice(schema->options, host_.overrides, table_.branch()));
     TARN_TRY(RetryBudget budget, RetryBudget::of(overlaid(schema->options, host_.overrides)));
     for (std::optional<Error> setback;;) {
       TARN_TRY(const TableView view, TableView::latest(table_));
@@ -203,6 +204,7 @@ class MaintenanceRound {
 inline Result<MaintenanceReport> maintain_declared(const Table& table, const MaintenanceHost& host,
                                                    std::optional<Snapshot> data) {
   TARN_TRY(const auto schema, table.latest_schema());
+  TARN_CHECK(check_maintenance_choice(schema->options, host.overrides, table.branch()));
   TARN_TRY(const auto declared, validate_declarations(*schema, host.families, host.overrides));
   if (declared.empty()) return MaintenanceReport();  // without reading a manifest
   return MaintenanceRound(table, host, std::move(data))

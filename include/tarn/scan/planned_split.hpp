@@ -11,7 +11,7 @@ namespace tarn::inline v1 {
 
 /// One worker's share of a table, and the rows to read from it. Every group has some.
 struct PlannedSplit {
-  Split split{};
+  Split split{};     ///< `SnapshotView::table_of` gives its branch's schemas.
   SplitPlan plan{};  ///< Its `pruned` is left empty: see `TablePlan`.
 
   /// The split as an IndexedSplit of the selected rows, to encode for another machine. Files
@@ -26,6 +26,10 @@ struct PlannedSplit {
       }
     }
     out.row_ranges = detail::merged_ranges(std::move(ranges));
+    if (const auto flag = std::exchange(out.is_fallback, std::nullopt)) {
+      out.fallback_frames = {*flag};  // an IndexedSplit has no flag of its own
+      out.encoding.framed = true;
+    }
     return out;
   }
 };

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <utility>
 
-#include <tarn/scan/detail/planning.hpp>
+#include <tarn/scan/detail/branch_planning.hpp>
 #include <tarn/scan/plan_summary.hpp>
 #include <tarn/scan/planned_split.hpp>
 #include <tarn/scan/query.hpp>
@@ -20,21 +19,21 @@ class TablePlanner {
   /// outlive the splits, whose selections are made of it.
   static Result<TablePlanner> create(const SnapshotView& view, const Query& query,
                                      const Context& context) {
-    TARN_TRY(auto planning, detail::Planning::start(view, query, context, /*keeps_splits=*/false));
+    TARN_TRY(auto planning,
+             detail::BranchPlanning::start(view, query, context, /*keeps_splits=*/false));
     return TablePlanner(std::move(planning));
   }
 
   /// Nothing after the last. An error is final: later calls repeat it.
-  Result<std::optional<PlannedSplit>> next() { return planning_->next(); }
+  Result<std::optional<PlannedSplit>> next() { return planning_.next(); }
 
   /// Complete once `next` has given nothing.
-  const PlanSummary& summary() const { return planning_->summary(); }
+  const PlanSummary& summary() const { return planning_.summary(); }
 
  private:
-  explicit TablePlanner(std::unique_ptr<detail::Planning> planning)
-      : planning_(std::move(planning)) {}
+  explicit TablePlanner(detail::BranchPlanning planning) : planning_(std::move(planning)) {}
 
-  std::unique_ptr<detail::Planning> planning_;
+  detail::BranchPlanning planning_;
 };
 
 }  // namespace tarn::inline v1

@@ -18,15 +18,17 @@ struct ScanOptions {
   std::optional<bool> use_file_indexes{};
   /// The host's own kinds of file index, beside the built-in ones. They must outlive the scanner.
   std::span<const FileIndexType> file_index_types{};
-  /// Whether the schemas are those of the table's fallback branch. Branches number their schemas
-  /// separately, so a split of the other one is refused.
+  /// Whether the schemas are those of the table's fallback branch, which under
+  /// `scan.primary-branch` is the table's own. Branches number their schemas separately, so a split
+  /// of the other one is refused.
   bool fallback_branch = false;
 };
 
 struct TableScanOptions {
   /// Absent: the table's options decide, and without those, unindexed rows are included.
   std::optional<SearchMode> search_mode{};
-  Options overrides{};  ///< They beat the table's options.
+  /// They beat the view's options. Those that ask for another snapshot or branch are refused.
+  Options overrides{};
   ScanOptions files{};
 };
 

@@ -52,10 +52,11 @@ class ShardedSearch {
   static Result<ShardedSearch> create(const TableView& view, std::string_view column,
                                       std::string_view family, const RowSet* filter,
                                       std::size_t top_k, const SearchHost& host) {
+    TARN_CHECK(ViewParts::reading(view).check_one_branch(host.overrides, view.table().context()));
     const Field* field = find_field(view.schema().fields, column);
     if (!field) return invalid("the table has no column ", quote(column));
     ShardedSearch search(view, *field, top_k);
-    const Options all = overlaid(view.schema().options, host.overrides);
+    const Options all = overlaid(view.options(), host.overrides);
     TARN_TRY(const SearchMode mode,
              host.search_mode ? Result<SearchMode>(*host.search_mode) : search_mode(all, family));
     search.reads_data_ =

@@ -8,6 +8,7 @@
 #include <tarn/meta/deletion_vector.hpp>
 #include <tarn/scan/detail/split_planner.hpp>
 #include <tarn/scan/query.hpp>
+#include <tarn/table/read_options.hpp>
 
 namespace tarn::inline v1 {
 
@@ -30,6 +31,7 @@ class SplitScanner {
       all.push_back(std::make_shared<const TableSchema>(std::move(schema)));
     const auto table =
         *std::max_element(all.begin(), all.end(), [](auto& a, auto& b) { return a->id < b->id; });
+    TARN_CHECK(check_split_overrides(table->options, {}, context));
     TARN_TRY(Filter filter, bind_predicate(predicate, table->fields, context));
     auto setup = std::make_shared<detail::ScanSetup>(table, std::move(filter));
     TARN_CHECK(setup->configure(table->options, options));
@@ -47,6 +49,7 @@ class SplitScanner {
 
   /// With this call's own memory, counters, cancellation and storage.
   Result<SplitPlan> plan(const Split& split, const Match& by_row_id, const Context& context) const {
+    TARN_CHECK(check_not_primary(split));
     detail::Fetcher fetcher(*files_, context);
     return detail::SplitPlanner(*setup_, split, fetcher).run(by_row_id, fallback_branch_);
   }
@@ -58,6 +61,16 @@ class SplitScanner {
         files_(&files),
         fallback_branch_(fallback_branch),
         context_(context) {}
+
+  /// Under `scan.primary-branch`, the splits that do not fall back are those of the other branch.
+  Status check_not_primary(const Split& split) const {
+    const bool is_marked = split.is_fallback || !split.fallback_frames.empty();
+    if (!is_marked || split.reads_fallback_branch()) return {};
+    const auto primary = schema().options.find("scan.primary-branch");
+    if (detail::trim(primary.value_or("")).empty()) return {};
+    return detail::refusal_of({"scan.primary-branch", *primary},
+                              "and the split is from that branch, unlike the schemas given");
+  }
 
   std::shared_ptr<const detail::ScanSetup> setup_;
   FileSystem* files_;

@@ -24,15 +24,15 @@ struct TablePlan {
 /// indexes, statistics, file indexes and deletion vectors: all that a `TablePlanner` gives.
 inline Result<TablePlan> plan_table(const SnapshotView& view, const Query& query,
                                     const Context& context) {
-  TARN_TRY(const auto planning,
-           detail::Planning::start(view, query, context, /*keeps_splits=*/true));
+  TARN_TRY(auto planning,
+           detail::BranchPlanning::start(view, query, context, /*keeps_splits=*/true));
   std::vector<PlannedSplit> splits;
   while (true) {
-    TARN_TRY(std::optional<PlannedSplit> split, planning->next());
+    TARN_TRY(std::optional<PlannedSplit> split, planning.next());
     if (!split) break;
     splits.push_back(*std::move(split));
   }
-  const PlanSummary& summary = planning->summary();
+  const PlanSummary& summary = planning.summary();
   return TablePlan{std::move(splits), summary.pruned, summary.indexes, summary.files_in_table,
                    summary.files_to_read};
 }
@@ -47,6 +47,7 @@ inline Result<TablePlan> plan_table(const TableView& view, const Predicate& pred
 /// taken out, and files without row ids are not spoken for.
 inline Result<Match> matching_rows(const TableView& view, const Predicate& predicate,
                                    const TableScanOptions& options, const Context& context) {
+  TARN_CHECK(detail::ViewParts::reading(view).check_one_branch(options.overrides, context));
   TARN_TRY(const auto query,
            detail::TableQuery::bind(view, {.where = predicate, .options = options}, context));
   TARN_CHECK(query->ask_indexes(/*weighs_costs=*/false));

@@ -131,6 +131,9 @@ class SplitDecoder {
       case SplitFrameType::query_auth:
         return unsupported(
             "a query-auth split is not supported: unwrapping it would drop its access rules");
+      case SplitFrameType::index_query:
+        return unsupported("an index query split (frame type 8) is not supported: plan without ",
+                           "global-index.query-in-reader.enabled");
       default:
         return unsupported("split frame type ", static_cast<std::int32_t>(type), " is unknown");
     }

@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/table/detail/view_state.hpp>
+#include <tarn/split/split.hpp>
+#include <tarn/table/detail/view_chooser.hpp>
+#include <tarn/table/read_options.hpp>
 #include <tarn/table/table.hpp>
 
 namespace tarn::inline v1 {
@@ -21,36 +23,66 @@ struct ViewParts;
 /// cheap to copy, so many threads and many queries may share one.
 class SnapshotView {
  public:
-  /// As `Table::open` and then `latest`, in fewer round trips. `context` becomes the table's.
+  /// What a read of the table means: the branch and the snapshot that its options choose, with
+  /// `overrides` beating the stored ones in this call and in each query. An earlier snapshot has
+  /// the columns that it had. `context` becomes the table's.
+  static Result<SnapshotView> open(FileSystem& files, std::string location,
+                                   const Options& overrides, const Context& context) {
+    TARN_TRY(auto folder, detail::TableFolder::of(std::move(location), {}));
+    return open(detail::TableParts::join(files, std::move(folder), context), overrides, context);
+  }
+
+  /// With no override but the branch, if that is not empty.
   static Result<SnapshotView> open(FileSystem& files, std::string location,
                                    const Context& context = {}, std::string branch = {}) {
-    TARN_TRY(auto folder, detail::TableFolder::of(std::move(location), std::move(branch)));
-    return latest(detail::TableParts::join(files, std::move(folder), context), context);
+    Options overrides;
+    if (!branch.empty()) overrides.set("branch", std::move(branch));
+    return open(files, std::move(location), overrides, context);
   }
 
-  /// The latest snapshot, under the latest schema. `context` serves this call alone.
+  /// Of a table that is open. `context` serves this call alone.
+  static Result<SnapshotView> open(const Table& table, const Options& overrides,
+                                   const Context& context) {
+    return of(detail::ViewChooser(context).by_options(table, overrides));
+  }
+
+  /// The latest snapshot of the table's branch under the latest schema, as maintenance needs it.
+  /// A query is refused if the table's options ask for other rows.
   static Result<SnapshotView> latest(const Table& table, const Context& context) {
-    return of(detail::ViewLoader(table, context).latest());
+    return of(detail::ViewChooser(context).latest(table));
   }
 
-  /// An earlier snapshot, under the schema that it had.
+  /// An earlier snapshot of the table's branch, under the schema that it had.
   static Result<SnapshotView> at(const Table& table, std::int64_t snapshot_id,
                                  const Context& context) {
-    return of(detail::ViewLoader(table, context).at(snapshot_id));
+    return of(detail::ViewChooser(context).at(table, snapshot_id));
   }
 
-  /// The table as it is now, even after a rollback or a fast-forward. It reads only what is new,
-  /// and takes one round trip if nothing is. Manifests that a cache holds serve the new view too.
+  /// What `open` would give now, even after a rollback or a fast-forward. A view from `latest` or
+  /// `at` gives the latest. It reads only what is new, and takes one round trip if it follows the
+  /// latest snapshot and nothing is. Manifests that a cache holds serve the new view too.
   Result<SnapshotView> refreshed(const Context& context) const {
-    return of(detail::ViewLoader(table(), context).after(state_));
+    const detail::ViewChooser chooser(context, reading_);
+    if (!reading_->origin) return of(chooser.latest(table()));
+    return of(chooser.by_options(*reading_->origin, reading_->overrides));
   }
 
-  /// It gives the schemas of this view's history.
+  /// It gives the schemas of this view's branch and history.
   const Table& table() const { return state_->table; }
   const TableSchema& schema() const { return *state_->schema.schema; }
+  /// What queries go by: the latest schema's options, under the overrides.
+  const Options& options() const { return reading_->options; }
   /// Nothing for a table that was never written.
   const std::optional<Snapshot>& snapshot() const { return state_->snapshot; }
   const std::vector<IndexEntry>& indexes() const { return state_->indexes->entries; }
+
+  /// The branch whose schemas and row ids a split of this view has. Under `scan.fallback-branch` or
+  /// `scan.primary-branch` there are two, and splits are marked as Paimon marks them.
+  const Table& table_of(const Split& split) const {
+    const auto& other = reading_->choice.other;
+    const bool is_others = other && other->is_primary != split.reads_fallback_branch();
+    return is_others ? reading_->other->state->table : table();
+  }
 
   Result<AnySource> open_index(const IndexEntry& entry) const {
     return table().files().open_file(detail::file_ref(table().index_path(entry), entry.file_size));
@@ -60,15 +92,16 @@ class SnapshotView {
   friend class TableView;
   friend struct detail::ViewParts;
 
-  explicit SnapshotView(std::shared_ptr<const detail::ViewState> state)
-      : state_(std::move(state)) {}
+  explicit SnapshotView(std::shared_ptr<const detail::Reading> reading)
+      : reading_(std::move(reading)), state_(reading_->state.get()) {}
 
-  static Result<SnapshotView> of(Result<std::shared_ptr<const detail::ViewState>> loaded) {
-    TARN_TRY(auto state, std::move(loaded));
-    return SnapshotView(std::move(state));
+  static Result<SnapshotView> of(Result<std::shared_ptr<const detail::Reading>> chosen) {
+    TARN_TRY(auto reading, std::move(chosen));
+    return SnapshotView(std::move(reading));
   }
 
-  std::shared_ptr<const detail::ViewState> state_;
+  std::shared_ptr<const detail::Reading> reading_;
+  const detail::ViewState* state_;                    // that of `reading_`
   std::shared_ptr<const detail::LoadedFiles> files_;  // null unless this is a `TableView`
 };
 
@@ -76,7 +109,12 @@ namespace detail {
 
 struct ViewParts {
   static const ViewState& state(const SnapshotView& view) { return *view.state_; }
+  static const Reading& reading(const SnapshotView& view) { return *view.reading_; }
   static const LoadedFiles* files(const SnapshotView& view) { return view.files_.get(); }
+  /// The view must have one.
+  static SnapshotView other_branch(const SnapshotView& view) {
+    return SnapshotView(view.reading_->other);
+  }
 };
 
 }  // namespace detail

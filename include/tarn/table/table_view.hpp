@@ -146,7 +146,16 @@ inline Result<LoadedFiles> load_files(const ViewState& view, const Context& cont
 /// searches need one. Scans do not, but then read no manifest of their own.
 class TableView : public SnapshotView {
  public:
-  /// The latest snapshot, under the latest schema.
+  /// What the table's options choose: see `SnapshotView::open`.
+  static Result<TableView> open(const Table& table, const Options& overrides = {}) {
+    return open(table, overrides, table.context());
+  }
+  static Result<TableView> open(const Table& table, const Options& overrides,
+                                const Context& context) {
+    return load(SnapshotView::open(table, overrides, context), context);
+  }
+
+  /// The latest snapshot, under the latest schema, whatever the options choose.
   static Result<TableView> latest(const Table& table) { return latest(table, table.context()); }
   static Result<TableView> latest(const Table& table, const Context& context) {
     return load(SnapshotView::latest(table, context), context);
@@ -164,8 +173,9 @@ class TableView : public SnapshotView {
   /// As `SnapshotView::refreshed`. If anything is new, it reads the manifests that no cache holds.
   Result<TableView> refreshed(const Context& context) const {
     Result<SnapshotView> now = SnapshotView::refreshed(context);
-    if (now && now->state_ == state_) return *this;
-    return load(std::move(now), context);
+    if (!now || now->state_ != state_) return load(std::move(now), context);
+    now->files_ = files_;
+    return TableView(*std::move(now));
   }
 
   const std::vector<TableBucket>& buckets() const { return files_->buckets; }

@@ -149,7 +149,8 @@ tarn_error* tarn_scanner_new(const tarn_schema* const* schemas, size_t count,
     TARN_CHECK(require(schemas, "schemas"));
     TARN_CHECK(require(predicate, "predicate"));
     if (!files || !files->open) return invalid("the file system or its `open` is null");
-    if (flags > (TARN_SCAN_NO_FILE_INDEXES | TARN_SCAN_FALLBACK_BRANCH)) {
+    if (flags >
+        (TARN_SCAN_NO_FILE_INDEXES | TARN_SCAN_FALLBACK_BRANCH | TARN_SCAN_APPLIES_QUERY_AUTH)) {
       return invalid("the flags ", flags, " include an unknown one");
     }
     std::vector<tarn::TableSchema> copies;
@@ -161,8 +162,10 @@ tarn_error* tarn_scanner_new(const tarn_schema* const* schemas, size_t count,
     if ((flags & TARN_SCAN_NO_FILE_INDEXES) != 0) options.use_file_indexes = false;
     auto shared = share_context(context);
     auto storage = std::make_unique<CallbackFileSystem>(*files);
+    tarn::Context scanning = shared->context;
+    scanning.applies_query_auth = (flags & TARN_SCAN_APPLIES_QUERY_AUTH) != 0;
     TARN_TRY(auto scanner, tarn::SplitScanner::create(std::move(copies), predicate->predicate,
-                                                      *storage, options, shared->context));
+                                                      *storage, options, scanning));
     return tarn_scanner{std::move(shared), std::move(storage), std::move(scanner)};
   });
 }

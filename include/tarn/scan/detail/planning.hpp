@@ -29,10 +29,6 @@ class Planning {
       return unsupported("tarn cannot plan a table with a primary key: scan its splits");
     }
     TARN_TRY(auto bound, TableQuery::bind(view, query, context));
-    if (!bound->options().find("scan.fallback-branch").value_or("").empty()) {
-      return unsupported("tarn cannot plan a table with scan.fallback-branch, some of whose ",
-                         "partitions are in another branch: scan its splits");
-    }
     auto out = std::make_unique<Planning>(std::move(bound), keeps_splits);
     TARN_TRY(out->projection_, Projection::of(query, view.schema()));
     TARN_TRY(out->sizes_, SplitPacker::Sizes::of(out->query_->options()));

@@ -9,15 +9,16 @@
 
 #include <tarn/scan/detail/index_answer.hpp>
 #include <tarn/table/detail/file_scope.hpp>
+#include <tarn/table/detail/reading.hpp>
 
 namespace tarn::inline v1::detail {
 
 /// The files that a query needs, by partition, bucket and row id.
 class QueryScope final : public FileScope {
  public:
-  QueryScope(const ViewState& view, const ScanFilter& filter,
+  QueryScope(const Reading& reading, const ScanFilter& filter,
              std::optional<std::vector<std::int32_t>> buckets)
-      : view_(view), filter_(filter), buckets_(std::move(buckets)) {
+      : reading_(reading), view_(*reading.state), filter_(filter), buckets_(std::move(buckets)) {
     filter.for_each_leaf(
         [&](const ScanFilter& test) { tests_partitions_ |= test.partition_index.has_value(); });
     for (const ScanFilter& test :
@@ -31,9 +32,10 @@ class QueryScope final : public FileScope {
   const IndexAnswer& answer() const { return answer_; }
   /// What a test of `_ROW_ID` leaves, if the filter has one that every row must pass.
   const std::optional<RangeList>& row_ids() const { return row_ids_; }
-  bool tests_buckets() const { return tests_partitions_ || buckets_; }
+  bool tests_buckets() const { return tests_partitions_ || buckets_ || reading_.hidden; }
 
   Result<bool> wants_bucket(const BucketId& id) const {
+    if (reading_.hides(id.partition)) return false;
     if (buckets_ && std::find(buckets_->begin(), buckets_->end(), id.bucket) == buckets_->end())
       return false;
     TARN_TRY(const Verdict verdict, filter_.judge([&](const ScanFilter& test) {
@@ -147,6 +149,7 @@ class QueryScope final : public FileScope {
     return out;
   }
 
+  const Reading& reading_;
   const ViewState& view_;
   const ScanFilter& filter_;
   std::optional<std::vector<std::int32_t>> buckets_;

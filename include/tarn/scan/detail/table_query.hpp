@@ -31,6 +31,7 @@ class TableQuery {
  public:
   static Result<std::unique_ptr<TableQuery>> bind(const SnapshotView& view, const Query& query,
                                                   const Context& context) {
+    TARN_CHECK(ViewParts::reading(view).check_query(query.options.overrides, context));
     const TableSchema& table = view.schema();
     bool names_row_id = false;
     for_each_column_name(query.where,
@@ -56,15 +57,15 @@ class TableQuery {
         fetcher(view.table().files(), context),
         manifests(state.folder(), state.manifests, fetcher),
         setup(state.schema.schema, std::move(filter)),
-        scope(state, setup.filter, query.buckets),
+        scope(ViewParts::reading(view), setup.filter, query.buckets),
         kinds_(query.kinds ? *query.kinds : scalar_index_kinds()),
         mode_(query.options.search_mode),
         budget_(query.lookup_budget) {
     if (!query.options.overrides.entries().empty())
-      overlaid_ = overlaid(view.schema().options, query.options.overrides);
+      overlaid_ = overlaid(view.options(), query.options.overrides);
   }
 
-  const Options& options() const { return overlaid_ ? *overlaid_ : view.schema().options; }
+  const Options& options() const { return overlaid_ ? *overlaid_ : view.options(); }
 
   /// See `LookupRules`.
   Status ask_indexes(bool weighs_costs) {

@@ -35,6 +35,7 @@ enum class SplitFrameType : std::int32_t {
   query_auth,
   fallback_data,  ///< A DataSplit, then a bool.
   fallback,       ///< A bool, then a whole frame.
+  index_query,
 };
 
 /// The number of fields in a file row.

@@ -110,6 +110,9 @@ class TableFolder {
   std::string snapshot_path(std::int64_t id) const {
     return concat(branch_path("snapshot"), "/snapshot-", id);
   }
+  std::string tag_path(std::string_view name) const {
+    return concat(branch_path("tag"), "/tag-", name);
+  }
   std::string latest_hint_path() const { return branch_path("snapshot") + "/LATEST"; }
   std::string manifest_path(std::string_view name) const {
     return concat(location_, "/manifest/", name);
@@ -196,8 +199,9 @@ class TableFolder {
   Result<SchemaFile> latest_schema(Fetcher& fetcher) const {
     TARN_TRY(const auto ids, list_ids("schema", fetcher));
     if (!ids.empty()) return read_schema(ids.back(), fetcher);
-    return not_found(quote(location_), " is not a Paimon table: ", quote(branch_path("schema")),
-                     " has no schema");
+    const std::string branch = branch_ == "main" ? "" : " with a branch " + quote(branch_);
+    return not_found(quote(location_), " is not a Paimon table", branch, ": ",
+                     quote(branch_path("schema")), " has no schema");
   }
 
   Result<Snapshot> parse_snapshot(Result<Buffer> contents, std::int64_t id,
@@ -260,7 +264,7 @@ class TableFolder {
   TableFolder(std::string location, std::string branch)
       : location_(std::move(location)), branch_(std::move(branch)) {}
 
-  /// Branches have their own schemas and snapshots, and share all else.
+  /// Branches have their own schemas, snapshots and tags, and share all else.
   std::string branch_path(std::string_view folder) const {
     return concat(location_, branch_ == "main" ? "" : "/branch/branch-" + branch_, "/", folder);
   }

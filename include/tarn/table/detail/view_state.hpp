@@ -118,7 +118,12 @@ class ViewLoader {
   }
 
   Result<View> at(std::int64_t id) && {
-    TARN_TRY(view_->snapshot, folder().snapshot(id, fetcher_));
+    TARN_TRY(Snapshot snapshot, folder().snapshot(id, fetcher_));
+    return std::move(*this).at(std::move(snapshot));
+  }
+
+  Result<View> at(Snapshot snapshot) && {
+    view_->snapshot = std::move(snapshot);
     return load(/*wants_latest_schema=*/false);
   }
 
