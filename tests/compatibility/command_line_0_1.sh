@@ -117,7 +117,7 @@ tables() {
   for command in scan maintain search; do says --option "$command" --help; done
   local table=$scratch/table vectors=$scratch/vectors
   cp -R "$old/table" "$table"
-  cp -R "$old/vector-table" "$vectors"
+  cp -R tests/compatibility/command_line_0_1_vectors "$vectors"
 
   gives 'rows=[{id:17,day:1,k:3,s:s3,tags:[4,0]}] rows_matched=1' scan "$table" --where 'id = 17'
   gives 'rows=[{s:s3,_ROW_ID:17}]' scan "file:$table" --where 'id = 17' --select s --select _ROW_ID

@@ -17,7 +17,6 @@ TEST(JavaTables, AScanSkipsDeletedRowsAndTrustsOnlyCurrentIndexes) {
     RowSet selected;
     for (const auto& [split, rows] : plan.splits) {
       for (const GroupPlan& group : rows.groups) {
-        // Read `group.rows` of `rows.files[i].path`, for each `i` in `group.files`.
         selected |= group.rows.to_row_set().shifted(static_cast<std::int64_t>(*group.first_row_id));
       }
     }

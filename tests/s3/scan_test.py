@@ -307,7 +307,7 @@ class OnS3(unittest.TestCase):
         self.assertLessEqual({request.method for request in self.proxy.requests}, {"GET", "HEAD"})
 
     def test_search_reads_vectors(self) -> None:
-        table = GOLDENS.parent / "tests/compatibility/0.1/vector-table"
+        table = GOLDENS.parent / "tests/compatibility/command_line_0_1_vectors"
         query = ["--column", "v", "--vector", "3,0", "--where", "id < 3"]
         expected = self.report("search", table, *query)
         self.assertTrue(expected["hits"])

@@ -81,10 +81,12 @@ inline std::string printable(std::string_view text) {
   return out;
 }
 
-/// `printable`, in quotes, and cut short if it is long.
+/// `printable`, in quotes. Of long text it keeps both ends, since a path's name comes last.
 inline std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 200;
-  return "'" + printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
+  constexpr std::size_t half = 100;
+  if (text.size() <= 2 * half) return "'" + printable(text) + "'";
+  return "'" + printable(text.substr(0, half)) + "..." +
+         printable(text.substr(text.size() - half)) + "'";
 }
 
 }  // namespace tarn::inline v1

@@ -53,7 +53,11 @@ struct DataFileMeta {
   std::optional<std::vector<std::int64_t>> write_cols_sequences{};
 
   std::string path(std::string_view bucket_path) const {
-    return external_path ? *external_path : detail::concat(bucket_path, "/", file_name);
+    if (external_path) return *external_path;
+    std::string joined;
+    joined.reserve(bucket_path.size() + 1 + file_name.size());
+    joined.append(bucket_path).append("/").append(file_name);
+    return joined;
   }
 
   /// The path of the file's external index, if it has one.

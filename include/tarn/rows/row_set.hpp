@@ -20,7 +20,6 @@ class RowSet {
   RowSet(std::initializer_list<std::uint64_t> ids) {
     for (const std::uint64_t id : ids) add(id);
   }
-  /// For tarn's own use.
   explicit RowSet(detail::Buckets buckets) : buckets_(std::move(buckets)) { drop_empty(); }
   explicit RowSet(detail::Bitmap low) {
     if (!roaring_bitmap_is_empty(low.get())) buckets_.push_back({0, std::move(low)});
@@ -218,7 +217,6 @@ class RowSet {
     return out;
   }
 
-  /// For tarn's own use.
   const detail::Buckets& buckets() const { return buckets_; }
 
  private:

@@ -46,7 +46,8 @@ inline Result<TablePlan> plan_table(const TableView& view, const Predicate& pred
 /// What partition values and global indexes say about `predicate`, in row ids. Deleted rows are not
 /// taken out, and files without row ids are not spoken for.
 inline Result<Match> matching_rows(const TableView& view, const Predicate& predicate,
-                                   const TableScanOptions& options, const Context& context) {
+                                   const TableScanOptions& options = {}) {
+  const Context& context = view.table().context();
   TARN_TRY(const auto query,
            detail::TableQuery::bind(view, {.where = predicate, .options = options}, context));
   TARN_CHECK(query->ask_indexes(/*weighs_costs=*/false));
@@ -67,13 +68,9 @@ inline Result<Match> matching_rows(const TableView& view, const Predicate& predi
   return rows == view.live_rows() ? Match::unknown() : Match::superset(std::move(rows));
 }
 
-inline Result<Match> matching_rows(const TableView& view, const Predicate& predicate,
-                                   const TableScanOptions& options = {}) {
-  return matching_rows(view, predicate, options, view.table().context());
-}
-
 /// The row ids that deletion vectors remove.
-inline Result<RowSet> deleted_rows(const TableView& view, const Context& context) {
+inline Result<RowSet> deleted_rows(const TableView& view) {
+  const Context& context = view.table().context();
   using namespace detail;
   TARN_TRY(const bool data_evolution,
            view.schema().options.boolean("data-evolution.enabled", false));
@@ -97,10 +94,6 @@ inline Result<RowSet> deleted_rows(const TableView& view, const Context& context
     deleted.add(positions.shifted(static_cast<std::int64_t>(*group.first_row_id)));
   }));
   return std::move(deleted).finish();
-}
-
-inline Result<RowSet> deleted_rows(const TableView& view) {
-  return deleted_rows(view, view.table().context());
 }
 
 }  // namespace tarn::inline v1

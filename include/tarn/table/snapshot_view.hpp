@@ -42,18 +42,20 @@ class SnapshotView {
   /// The table as it is now, even after a rollback or a fast-forward. It reads only what is new,
   /// and takes one round trip if nothing is. Manifests that a cache holds serve the new view too.
   Result<SnapshotView> refreshed(const Context& context) const {
-    return of(detail::ViewLoader(table(), context).after(state_));
+    return of(detail::ViewLoader(state_->table, context).after(state_));
   }
 
   /// It gives the schemas of this view's history.
-  const Table& table() const { return state_->table; }
+  const Table& table() const { return *table_; }
   const TableSchema& schema() const { return *state_->schema.schema; }
   /// Nothing for a table that was never written.
   const std::optional<Snapshot>& snapshot() const { return state_->snapshot; }
   const std::vector<IndexEntry>& indexes() const { return state_->indexes->entries; }
 
   Result<AnySource> open_index(const IndexEntry& entry) const {
-    return table().files().open_file(detail::file_ref(table().index_path(entry), entry.file_size));
+    FileSystem* const own = table().context().files;
+    return (own ? *own : table().files())
+        .open_file(detail::file_ref(table().index_path(entry), entry.file_size));
   }
 
  private:
@@ -61,7 +63,7 @@ class SnapshotView {
   friend struct detail::ViewParts;
 
   explicit SnapshotView(std::shared_ptr<const detail::ViewState> state)
-      : state_(std::move(state)) {}
+      : state_(std::move(state)), table_(state_, &state_->table) {}
 
   static Result<SnapshotView> of(Result<std::shared_ptr<const detail::ViewState>> loaded) {
     TARN_TRY(auto state, std::move(loaded));
@@ -69,6 +71,7 @@ class SnapshotView {
   }
 
   std::shared_ptr<const detail::ViewState> state_;
+  std::shared_ptr<const Table> table_;
   std::shared_ptr<const detail::LoadedFiles> files_;  // null unless this is a `TableView`
 };
 

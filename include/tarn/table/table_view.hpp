@@ -93,6 +93,11 @@ inline Result<std::vector<TableBucket>> load_buckets(const ViewState& view,
   const auto add = [&](const StreamBucket& bucket, std::span<DataFileMeta> files) -> Status {
     TARN_TRY(files, stream.keep(bucket, files));
     met.resize(stream.bucket_count());
+    // A file's metadata is large, so moving it as the list grows would show in a profile.
+    std::vector<DataFileMeta>& kept = met[bucket.number].files;
+    if (kept.size() + files.size() > kept.capacity()) {
+      kept.reserve(std::max(2 * kept.size(), std::min<std::size_t>(2 * bucket.additions, 4096)));
+    }
     if (!files.empty()) add_group(met[bucket.number], files);
     return {};
   };
@@ -162,10 +167,19 @@ class TableView : public SnapshotView {
   }
 
   /// As `SnapshotView::refreshed`. If anything is new, it reads the manifests that no cache holds.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): each gives its own kind of view
   Result<TableView> refreshed(const Context& context) const {
     Result<SnapshotView> now = SnapshotView::refreshed(context);
     if (now && now->state_ == state_) return *this;
     return load(std::move(now), context);
+  }
+
+  /// The same view, whose `table()` has `context`: for one query's calls that take none.
+  TableView under(const Context& context) const {
+    TableView out = *this;
+    out.table_ = std::make_shared<const Table>(
+        detail::TableParts::join(table().files(), state_->folder(), context));
+    return out;
   }
 
   const std::vector<TableBucket>& buckets() const { return files_->buckets; }

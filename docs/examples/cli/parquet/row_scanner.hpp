@@ -9,6 +9,7 @@
 #include "output.hpp"
 #include "reader.hpp"
 #include "row_values.hpp"
+#include "s3_file_system.hpp"
 
 namespace cli {
 
@@ -41,7 +42,11 @@ class RowScanner {
       }
       reader->prefetch();
       waiting_.push_back({std::move(reader), needs_filter});
-      if (waiting_.size() >= context_.reads.in_flight.value_or(1)) TARN_CHECK(read_oldest());
+      const std::uint32_t in_flight = context_.reads.in_flight.value_or(1);
+      // A disk keeps up with the decoder, so opening more of its files would only take memory.
+      const bool is_remote = is_s3_path(plan.files[group.files[0]].path);
+      if (waiting_.size() >= (is_remote ? in_flight : std::min(in_flight, 2U)))
+        TARN_CHECK(read_oldest());
     }
     return {};
   }

@@ -11,7 +11,9 @@ namespace cli {
 namespace {
 
 /// A request to an object store takes as long as reading on for some hundreds of kilobytes.
-constexpr tarn::ReadPolicy s3_reads{.gap = 256 << 10, .window = 4 << 20, .in_flight = 32};
+constexpr tarn::ReadPolicy s3_reads{.gap = 256 << 10, .window = 4 << 20};
+/// For folders too, which may be on a network or a cold disk.
+constexpr std::uint32_t default_in_flight = 32;
 
 /// What lies between `://` and the next `/`.
 std::string_view authority_of(std::string_view url) {
@@ -38,7 +40,7 @@ tarn::Result<S3Settings> with_endpoint(S3Settings settings) {
 
 tarn::Result<tarn::ReadPolicy> read_policy(const StorageArguments& arguments) {
   tarn::ReadPolicy reads = is_s3_path(arguments.table) ? s3_reads : tarn::ReadPolicy();
-  if (arguments.in_flight) reads.in_flight = arguments.in_flight;
+  reads.in_flight = arguments.in_flight.value_or(default_in_flight);
   if (arguments.gap) {
     TARN_TRY(reads.gap, parse_size("--gap", *arguments.gap));
   }
@@ -61,7 +63,7 @@ void add_storage_options(CLI::App& command, StorageArguments& arguments) {
   add("--s3-timeout", arguments.s3.timeout_seconds, "Seconds of silence before asking again")
       ->check(CLI::Range(1, 3600))
       ->capture_default_str();
-  add("--in-flight", arguments.in_flight, "Requests at a time: 32 for S3, otherwise 1")
+  add("--in-flight", arguments.in_flight, "Requests at a time: 32 unless given")
       ->check(CLI::Range(1, 1024));
   add("--gap", arguments.gap, "Reads at most this far apart become one request: 256kb for S3");
   add("--window", arguments.window, "The largest request: 4mb for S3");

@@ -76,7 +76,8 @@ class Fetcher final : private FileSystem {
         Run& run = waiting.front();
         const std::size_t its_own = std::min(served, run.unserved);
         served -= its_own;
-        if ((run.unserved -= its_own) != 0) break;
+        run.unserved -= its_own;
+        if (run.unserved != 0) break;
         TARN_CHECK(attempt(run, task, queue));
         if (run.unserved != 0) {
           waiting.splice(waiting.end(), waiting, waiting.begin());

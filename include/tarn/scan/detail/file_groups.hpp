@@ -108,6 +108,7 @@ inline Result<std::vector<ScanGroup>> group_files(const GroupSite& site,
 /// The places of a group's files in the order of `GroupPlan::files`.
 inline FilePlaces reading_order(const ScanGroup& group) {
   FilePlaces order(group.files.size());
+  if (order.size() == 1) return order;
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::sort(order.begin(), order.end(), [&](std::size_t i, std::size_t j) {
     const DataFileMeta& a = group.file(i);

@@ -65,14 +65,18 @@ class GroupSteps {
     group.narrow(RowSelection::none(group.rows.row_count()), pruned, context_);
   }
 
-  Status apply_file_indexes(std::span<ScanGroup> groups) {
+  bool may_use_file_indexes(const ScanGroup& group) const {
     const auto has_index = [](const DataFileMeta* file) {
       return file->embedded_index || !file->extra_files.empty();
     };
+    return setup_.use_file_indexes && !group.all_match && !group.rows.empty() &&
+           std::any_of(group.files.begin(), group.files.end(), has_index);
+  }
+
+  Status apply_file_indexes(std::span<ScanGroup> groups) {
     std::vector<ScanGroup*> open;
     for (ScanGroup& group : groups) {
-      if (!setup_.use_file_indexes || group.all_match || group.rows.empty()) continue;
-      if (std::any_of(group.files.begin(), group.files.end(), has_index)) open.push_back(&group);
+      if (may_use_file_indexes(group)) open.push_back(&group);
     }
     std::map<std::size_t, GroupFilter> begun;  // each keeps its readers until it has its answer
     return fetcher_.run(open.size(), [&](std::size_t i) -> Status {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
@@ -82,7 +83,12 @@ class Planning {
     BucketFolder folder;
     BucketAnswer answer;
     SplitPacker packer;
-    std::size_t groups_waiting = 0;
+  };
+
+  /// What goes with a group of the batch.
+  struct Waiting {
+    OpenBucket* bucket;
+    std::vector<DataFileMeta> own{};
   };
 
   bool data_evolution() const { return query_->setup.data_evolution; }
@@ -118,10 +124,8 @@ class Planning {
             TARN_TRY(std::optional<ScanGroup> group, screen(*bucket, members));
             if (!group) return {};
             TARN_TRY(members, stream_->keep(source, members));
-            group->files.clear();
-            for (DataFileMeta& file : members)
-              group->files.push_back(&owned_.emplace_back(std::move(file)));
-            return members.empty() ? Status() : admit(*bucket, *std::move(group));
+            group->files.resize(members.size());
+            return members.empty() ? Status() : admit(*bucket, *group, members);
           });
         }));
     TARN_CHECK(finish_batch());
@@ -145,7 +149,7 @@ class Planning {
       TARN_TRY(OpenBucket * bucket, open(next_bucket_, id, source.total_buckets));
       TARN_CHECK(for_each_group(files, [&](std::span<const DataFileMeta> members) -> Status {
         TARN_TRY(std::optional<ScanGroup> group, screen(*bucket, members));
-        return group ? admit(*bucket, *std::move(group)) : Status();
+        return group ? admit(*bucket, *group, {}) : Status();
       }));
     }
     if (!wanted_) {
@@ -230,11 +234,15 @@ class Planning {
     return {};
   }
 
-  Status admit(OpenBucket& bucket, ScanGroup group) {
+  /// `own` are the group's files, to be moved from. There are none if they are a view's.
+  Status admit(OpenBucket& bucket, ScanGroup& group, std::span<DataFileMeta> own) {
     TARN_CHECK(find_deletions(group, bucket.folder, data_evolution()));
-    ++bucket.groups_waiting;
+    if (batch_.empty() && !group.deletions && !steps_.may_use_file_indexes(group))
+      return pack(bucket, group, own);
+    Waiting& waiting = waiting_.emplace_back(Waiting{&bucket});
+    waiting.own.assign(std::make_move_iterator(own.begin()), std::make_move_iterator(own.end()));
+    for (std::size_t i = 0; i < own.size(); ++i) group.files[i] = &waiting.own[i];
     batch_.push_back(std::move(group));
-    batch_buckets_.push_back(&bucket);
     return batch_.size() < batch_size ? Status() : finish_batch();
   }
 
@@ -242,25 +250,14 @@ class Planning {
     if (batch_.empty()) return {};
     TARN_CHECK(steps_.apply_file_indexes(batch_));
     TARN_CHECK(steps_.apply_deletions(batch_));
-    auto owned = owned_.begin();
-    for (std::size_t i = 0; i < batch_.size(); ++i) {
-      OpenBucket& bucket = *batch_buckets_[i];
-      // A view's buckets come one after another, so the last one's split can take no more.
-      if (loaded_ && last_packed_ && last_packed_ != &bucket) last_packed_->packer.flush();
-      last_packed_ = &bucket;
-      TARN_CHECK(pack(bucket, batch_[i], owned));
-      --bucket.groups_waiting;
-      if (!loaded_) owned += std::ssize(batch_[i].files);
-    }
+    for (std::size_t i = 0; i < batch_.size(); ++i)
+      TARN_CHECK(pack(*waiting_[i].bucket, batch_[i], waiting_[i].own));
     batch_.clear();
-    batch_buckets_.clear();
-    owned_.clear();
+    waiting_.clear();
     return {};
   }
 
-  /// `owned` leads to the group's files, unless they are a view's.
-  Status pack(OpenBucket& bucket, const ScanGroup& group,
-              const std::deque<DataFileMeta>::iterator& owned) {
+  Status pack(OpenBucket& bucket, const ScanGroup& group, std::span<DataFileMeta> own) {
     FilePlaces order;
     plans_.resize(group.files.size());
     if (!group.rows.empty()) {
@@ -268,20 +265,23 @@ class Planning {
       TARN_CHECK(steps_.describe(group, plans_));
       TARN_CHECK(projection_.apply(group, plans_, order));
     }
-    for (std::size_t i = 0;
-         !loaded_ && order.size() != group.files.size() && i < group.files.size(); ++i) {
+    for (std::size_t i = 0; order.size() != own.size() && i < own.size(); ++i) {
       if (std::find(order.begin(), order.end(), i) == order.end())
-        query_->manifests.release(size_in_memory(group.file(i)));
+        query_->manifests.release(size_in_memory(own[i]));
     }
     if (order.empty()) return {};
+    // A view's buckets come one after another, so the last one's split can take no more.
+    if (loaded_ && last_packed_ && last_packed_ != &bucket) last_packed_->packer.flush();
+    last_packed_ = &bucket;
     UInt128 bytes = 0;
     for (const std::size_t i : order) bytes += group.file(i).file_size;
-    bucket.packer.begin_group(group, bytes, bucket.groups_waiting);
+    bucket.packer.begin_group(group, bytes);
     for (const std::size_t i : order) {
-      if (loaded_) bucket.packer.add_file(group.file(i), std::move(plans_[i]));
-      if (!loaded_)
-        bucket.packer.add_file(std::move(owned[static_cast<std::ptrdiff_t>(i)]),
-                               std::move(plans_[i]));
+      if (own.empty()) {
+        bucket.packer.add_file(group.file(i), std::move(plans_[i]));
+      } else {
+        bucket.packer.add_file(std::move(own[i]), std::move(plans_[i]));
+      }
     }
     summary_.files_to_read += order.size();
     rows_selected_ += group.rows.count();
@@ -335,8 +335,7 @@ class Planning {
 
   std::vector<std::unique_ptr<OpenBucket>> buckets_;  // by the source's numbers
   std::vector<ScanGroup> batch_;
-  std::vector<OpenBucket*> batch_buckets_;
-  std::deque<DataFileMeta> owned_;  // the batch's files, in order, unless they are a view's
+  std::vector<Waiting> waiting_;
   std::vector<FilePlan> plans_;
   OpenBucket* last_packed_ = nullptr;
   std::deque<PlannedSplit> ready_;

@@ -77,7 +77,8 @@ class RowLedger {
     RangeList live;
     std::int64_t depth = 0;
     for (std::size_t i = 0; i + 1 < steps.size(); ++i) {
-      if ((depth += steps[i].files) > 0) extend(live, {steps[i].row, steps[i + 1].row - 1});
+      depth += steps[i].files;
+      if (depth > 0) extend(live, {steps[i].row, steps[i + 1].row - 1});
     }
     return live;
   }

@@ -51,15 +51,14 @@ class SplitPacker {
     if (folder.deletions) empty_.deletion_files.emplace();
   }
 
-  /// Starts a group, whose files are then added in reading order. `expected` groups may follow.
-  void begin_group(const ScanGroup& group, UInt128 bytes, std::size_t expected) {
+  /// Starts a group, whose files are then added in reading order.
+  void begin_group(const ScanGroup& group, UInt128 bytes) {
     const UInt128 weight = std::max<UInt128>({bytes, sizes_.open_cost, 1});
     if (open_ && size_ + weight > sizes_.target) flush();
-    if (!open_) {
-      open_.emplace(PlannedSplit{empty_});
-      // A file's metadata is large, and moving it as the lists grow would show in a profile.
-      const auto room =
-          static_cast<std::size_t>(std::min<UInt128>(sizes_.target / weight, expected));
+    if (!open_) open_.emplace(PlannedSplit{empty_});
+    // A file's metadata is large, so a bucket that has several gets room for whole splits.
+    if (++groups_ > 2 && open_->plan.groups.size() == open_->plan.groups.capacity()) {
+      const auto room = static_cast<std::size_t>(std::min<UInt128>(sizes_.target / weight, 32));
       open_->split.data_files.reserve(room);
       open_->plan.files.reserve(room);
       open_->plan.groups.reserve(room);
@@ -97,6 +96,7 @@ class SplitPacker {
   std::deque<PlannedSplit>& out_;
   std::optional<PlannedSplit> open_;
   UInt128 size_ = 0;
+  std::size_t groups_ = 0;
 };
 
 }  // namespace tarn::inline v1::detail

@@ -151,12 +151,12 @@ inline void own_rows(DataFileMeta& file) {
   std::size_t size = 0;
   for (const BinaryRow* row : rows) size += is_borrowed(row) ? row->bytes().size() : 0;
   if (size == 0) return;
-  NewBuffer copy = allocate_buffer(size, std::pmr::new_delete_resource());
-  std::size_t at = 0;
+  const auto copy = std::make_shared<std::byte[]>(size);
+  std::byte* at = copy.get();
   for (BinaryRow* row : rows) {
     if (!is_borrowed(row)) continue;
-    copy_bytes(copy.bytes.data() + at, row->bytes());
-    *row = *BinaryRow::of(copy.buffer.slice(at, row->bytes().size()), row->size());
+    copy_bytes(at, row->bytes());
+    *row = *BinaryRow::of({{at, row->bytes().size()}, copy}, row->size());
     at += row->bytes().size();
   }
 }

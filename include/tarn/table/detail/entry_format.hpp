@@ -122,12 +122,12 @@ struct AvroCursor {
   }
 
   [[gnu::always_inline]] bool branch(std::int8_t null_branch, bool& is_null) {
-    std::int64_t chosen = 0;
     is_null = false;
     if (null_branch == never_null) return true;
-    if (!number(chosen)) return false;
-    is_null = chosen == null_branch;
-    return chosen == 0 || chosen == 1;
+    if (at == end) return false;
+    const int chosen = std::to_integer<int>(*at++);  // 0 or 1, as a zigzag varint
+    is_null = chosen == 2 * null_branch;
+    return (chosen & ~2) == 0;
   }
 
   /// Calls `item(is_null)` for each of a list's items, to take it unless it is null.

@@ -44,6 +44,7 @@ struct StreamBucket {
   std::pair<std::uint64_t, std::size_t> first_mention{};  ///< Orders buckets as their commits do.
   std::vector<DepthStep> steps{};
   RowTotals rows{};
+  std::size_t additions = 0;
 };
 
 class FileStream {
@@ -190,6 +191,7 @@ class FileStream {
       bucket.total_buckets = part.total_buckets;
     }
     bucket.steps.insert(bucket.steps.end(), part.steps.begin(), part.steps.end());
+    bucket.additions += part.added.with_ids.size() + part.added.without_ids.size();
     bucket.rows.in_files += part.rows.in_files;
     bucket.rows.without_ids += part.rows.without_ids;
     return &bucket;

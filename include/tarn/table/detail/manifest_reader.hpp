@@ -53,10 +53,12 @@ class ManifestReader {
   }
   void release(std::uint64_t bytes) { held_ -= bytes; }
 
+  /// While this is on, the stored bytes of what is loaded are kept for a second use, as far as
+  /// there is room.
+  void keep_stored(bool on) { keeps_stored_ = on; }
+
   /// The first of `upcoming`. If that must be fetched, so are those that follow, to fill a batch.
-  /// With `again`, its stored bytes are kept for a second use, as far as there is room.
-  Result<std::shared_ptr<const DecodedManifest>> load(std::span<const ManifestUnit> upcoming,
-                                                      bool again = false) {
+  Result<std::shared_ptr<const DecodedManifest>> load(std::span<const ManifestUnit> upcoming) {
     const ManifestUnit& unit = upcoming[0];
     if (!at_hand_.contains(unit.ordinal())) TARN_CHECK(prefetch(upcoming));
     const auto slot = at_hand_.find(unit.ordinal());
@@ -65,8 +67,8 @@ class ManifestReader {
       TARN_TRY(decoded, decode(unit, slot->second.stored).within(quote(path_of(unit))));
     }
     const std::uint64_t size = slot->second.stored.bytes.size();
-    if (again && size != 0 && kept_ + size <= most_kept) {
-      kept_ += size;
+    if (keeps_stored_ && size != 0 && (slot->second.is_kept || kept_ + size <= most_kept)) {
+      kept_ += std::exchange(slot->second.is_kept, true) ? 0 : size;
     } else {
       at_hand_.erase(slot);
     }
@@ -134,10 +136,11 @@ class ManifestReader {
   /// How far ahead a batch looks, so that it pins little of the cache.
   static constexpr std::size_t most_units = 512;
 
-  /// One of the two.
+  /// It has the stored bytes, or what the cache had.
   struct Slot {
     Buffer stored{};
     std::shared_ptr<const DecodedManifest> decoded{};
+    bool is_kept = false;
   };
 
   static Extent extent_of(const ManifestUnit& unit) {
@@ -236,6 +239,7 @@ class ManifestReader {
   const Context& context_;
   std::map<std::uint64_t, Slot> at_hand_;  // by ordinal
   std::vector<bool> used_;
+  bool keeps_stored_ = false;
   std::uint64_t kept_ = 0;
   std::uint64_t held_ = 0;
   RecentAvroSchema schema_;

@@ -43,6 +43,7 @@ class RunProof {
 
   /// Most of the reading. It may run as a task of the fetcher, beside the lookups that await it.
   Status screen() {
+    manifests_.keep_stored(true);  // the plan may need them too
     if (stage_ == Stage::types) {
       for (const Case& each : cases_) {
         TARN_TRY(const bool fits, each.judge->has_present_type(*each.run));
@@ -59,8 +60,7 @@ class RunProof {
       stage_ = Stage::manifests;
     }
     for (; next_ < unread_.size(); ++next_) {
-      TARN_TRY(const auto manifest,
-               manifests_.load(std::span(unread_).subspan(next_), /*again=*/true));
+      TARN_TRY(const auto manifest, manifests_.load(std::span(unread_).subspan(next_)));
       for (const ManifestPart& part : manifest->parts) TARN_CHECK(search(*manifest, part));
     }
     return {};
@@ -89,6 +89,7 @@ class RunProof {
       each.run->state = current ? RunState::current : RunState::outdated;
     }
     cases_.clear();
+    manifests_.keep_stored(false);
     return {};
   }
 

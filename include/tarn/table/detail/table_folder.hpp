@@ -147,7 +147,8 @@ class TableFolder {
 
   std::shared_ptr<const TableSchema> keep(std::shared_ptr<const TableSchema> schema) const {
     const std::lock_guard lock(schemas_->mutex);
-    return schemas_->by_id.try_emplace(schema->id, std::move(schema)).first->second;
+    const std::int64_t id = schema->id;
+    return schemas_->by_id.try_emplace(id, std::move(schema)).first->second;
   }
 
   void keep_schemas_of(const TableFolder& other) const {
