@@ -63,12 +63,12 @@ class SnapshotView {
   /// latest snapshot and nothing is. Manifests that a cache holds serve the new view too.
   Result<SnapshotView> refreshed(const Context& context) const {
     const detail::ViewChooser chooser(context, reading_);
-    if (!reading_->origin) return of(chooser.latest(table()));
+    if (!reading_->origin) return of(chooser.latest(state_->table));
     return of(chooser.by_options(*reading_->origin, reading_->overrides));
   }
 
   /// It gives the schemas of this view's branch and history.
-  const Table& table() const { return state_->table; }
+  const Table& table() const { return *table_; }
   const TableSchema& schema() const { return *state_->schema.schema; }
   /// What queries go by: the latest schema's options, under the overrides.
   const Options& options() const { return reading_->options; }
@@ -85,7 +85,9 @@ class SnapshotView {
   }
 
   Result<AnySource> open_index(const IndexEntry& entry) const {
-    return table().files().open_file(detail::file_ref(table().index_path(entry), entry.file_size));
+    FileSystem* const own = table().context().files;
+    return (own ? *own : table().files())
+        .open_file(detail::file_ref(table().index_path(entry), entry.file_size));
   }
 
  private:
@@ -93,7 +95,9 @@ class SnapshotView {
   friend struct detail::ViewParts;
 
   explicit SnapshotView(std::shared_ptr<const detail::Reading> reading)
-      : reading_(std::move(reading)), state_(reading_->state.get()) {}
+      : reading_(std::move(reading)),
+        state_(reading_->state.get()),
+        table_(reading_, &state_->table) {}
 
   static Result<SnapshotView> of(Result<std::shared_ptr<const detail::Reading>> chosen) {
     TARN_TRY(auto reading, std::move(chosen));
@@ -101,7 +105,8 @@ class SnapshotView {
   }
 
   std::shared_ptr<const detail::Reading> reading_;
-  const detail::ViewState* state_;                    // that of `reading_`
+  const detail::ViewState* state_;  // that of `reading_`
+  std::shared_ptr<const Table> table_;
   std::shared_ptr<const detail::LoadedFiles> files_;  // null unless this is a `TableView`
 };
 
