@@ -29,6 +29,19 @@ bool holds(std::string_view where, const Value& value, FloatOrder order = FloatO
       ok(to_key(value, *find_column_type(predicate_schema(), filter.column))));
 }
 
+TEST(ColumnFilter, RequiresOnlySubstringsThatEveryMatchHas) {
+  using Texts = std::vector<std::string>;
+  const auto required = [](std::string_view where) {
+    const Filter filter = ok(bind_predicate(ok(parsed(where)), predicate_schema(), {}));
+    const auto views = filter.values.required_substrings();
+    return Texts(views.begin(), views.end());
+  };
+  EXPECT_EQ(required("s LIKE '%ab_c%\\%'"), (Texts{"ab", "c", "%"}));
+  EXPECT_EQ(required("s LIKE '%a%' AND s NOT LIKE '%b%' AND s LIKE '%c'"), (Texts{"a", "c"}));
+  EXPECT_EQ(required("s LIKE '%a%' OR s = 'b'"), Texts());
+  EXPECT_EQ(required("NOT (s LIKE '%a%' AND s LIKE '%b%')"), Texts());
+}
+
 TEST(PredicateParser, FollowsSqlPrecedenceAndSpelling) {
   const Column i("i");
   const auto n = Value::numeral;

@@ -94,8 +94,18 @@ void run_table(const Input& input, Probe& probe) {
   store.replace(original->first, file);
   const auto table = probe.ask("open", Table::open(store, location, probe.context));
   if (!table) return;
+  // This view reads only the manifests that a query needs, and trusts their lists to say which.
+  if (const auto lazy = probe.ask("lazy view", SnapshotView::open(*table, {}, probe.context))) {
+    for (const std::string& line : input.lines_from(2)) {
+      const auto where = parse_predicate(line, lazy->schema().fields);
+      if (!where) continue;
+      const auto plan = probe.ask(line, plan_table(*lazy, {.where = *where}, probe.context));
+      if (plan) probe.note<std::string>(line, std::to_string(plan->pruned.selected()));
+    }
+  }
   const auto view = probe.ask("view", TableView::latest(*table));
   if (!view) return;
+
   for (const std::string& line : input.lines_from(2)) {
     const auto where = parse_predicate(line, view->schema().fields);
     if (!where) continue;

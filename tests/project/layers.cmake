@@ -10,7 +10,7 @@ set(old_paths global_index/vector/file_index.hpp maintenance/parallel.hpp)
 set(declare_nothing ${old_paths} c/implementation.hpp)
 # What an entry header must not bring in, by any route.
 set(spared_split "roaring|xsimd|nlohmann")
-foreach(entry btree global_index file_index vortex)
+foreach(entry arrow btree global_index file_index vortex)
   set(spared_${entry} "nlohmann")
 endforeach()
 

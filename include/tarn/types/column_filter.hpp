@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -68,6 +69,20 @@ class ColumnFilter {
   /// Whether a key in the ranges must still pass `matches`, as for `LIKE '%a'`.
   bool tests_keys() const { return residual_ != nullptr; }
   bool matches_null() const { return matches_null_; }
+
+  /// Text that every matching key contains, as far as patterns say more than `ranges`: what an
+  /// index of substrings looks up. The views last as long as this filter.
+  std::vector<std::string_view> required_substrings() const {
+    if (!residual_ || residual_->negated) return {};
+    if (residual_->pattern) return residual_->pattern->literals();
+    std::vector<std::string_view> required;
+    if (!residual_->all) return required;
+    for (const ColumnFilter& part : residual_->parts) {
+      const auto more = part.required_substrings();
+      required.insert(required.end(), more.begin(), more.end());
+    }
+    return required;
+  }
 
   bool matches(Datum key) const {
     return ranges_.contains(key) && (!residual_ || residual_->holds(key) != residual_->negated);

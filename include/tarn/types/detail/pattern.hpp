@@ -53,6 +53,17 @@ class Pattern {
     return parts_.size() == 2 && parts_[0].literals.size() == 1 && parts_[1].empty();
   }
 
+  /// The text between the wildcards.
+  std::vector<std::string_view> literals() const {
+    std::vector<std::string_view> found;
+    for (const Part& part : parts_) {
+      for (const std::string& literal : part.literals) {
+        if (!literal.empty()) found.emplace_back(literal);
+      }
+    }
+    return found;
+  }
+
   bool matches(std::string_view text) const {
     std::size_t at = parts_[0].match(text, 0);
     if (parts_.size() == 1 || at == none) return at == text.size();
