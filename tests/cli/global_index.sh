@@ -63,6 +63,9 @@ bad_row '{"k":2147483648}' "column 'k': '2147483648' is not"
 bad_row '{"k":"a\nb"}' "column 'k': 'a\\x0ab' is not"
 bad_row '{"k":1,}' 'not JSON'
 bad_row '{"k":1,"k":2}' "'k' appears twice"
+bad_row '{"k":NaN}' "column 'k': 'NaN' is not a value of INT"
+bad_row '{NaN:1}' 'not JSON'
+bad_row '{"k":1e999}' "'1e999' is too large"
 bad_row '[1]' 'a row must be a JSON object'
 printf '{"K":1}\n' >rows.jsonl
 refuses 1 "no row has the column 'k'" "${build[@]}"
@@ -70,6 +73,30 @@ printf '\xff\xfe{\0}\0' >rows.jsonl
 refuses 1 'UTF-16' "${build[@]}"
 same k.index clean.index
 [[ $(ls -A) == $'clean.index\nk.index\nrows.jsonl' ]] || fault "stray files: $(ls -A)"
+
+# holds TYPE JSON WHERE: a value is accepted, and then matches.
+holds() {
+  printf '{"a\\"NaN": "Infinity\\\\", "k": %s}\n' "$2" >rows.jsonl
+  says 'row_count: 1' build --index btree --schema "k $1" --rows rows.jsonl --output k.index
+  says 'count: 1' query k.index --schema "k $1" --where "$3"
+}
+holds DOUBLE NaN 'k IS NAN'
+holds REAL -Infinity "k = '-Infinity'"
+holds FLOAT '"Infinity"' 'k > 3e38'
+holds FLOAT 3.4028235e38 "k < 'Infinity'"
+holds FLOAT 1e-60 'k = 0'
+holds TEXT '"NaN"' "k = 'NaN'"
+holds 'CHAR(2)' '"abc"' "k = 'abc'"
+holds 'TIMESTAMP(0)' '"2024-01-31 12:00:00.5"' "k > TIMESTAMP '2024-01-31 12:00:00'"
+holds TIMESTAMPTZ '"2024-01-31T13:00:00+01:00"' "k = '2024-01-31 12:00:00'"
+# cannot_hold TYPE JSON TEXT
+cannot_hold() {
+  printf '{"k": %s}\n' "$2" >rows.jsonl
+  refuses 1 "line 1: column 'k': $3" build --index btree --schema "k $1" --rows rows.jsonl --output k.index
+}
+cannot_hold FLOAT -3.5e38 "'-3.5e38' is too large for FLOAT"
+cannot_hold DOUBLE '"1e999"' "'1e999' is too large for DOUBLE"
+cannot_hold STRING NaN "'NaN' is not a value of STRING"
 
 seq 5000 -1 1 | sed 's/.*/{"k":&}/' >rows.jsonl
 TMPDIR=$scratch says 'row_count: 5000' "${build[@]}" --option sort-spill-buffer-size=20kb

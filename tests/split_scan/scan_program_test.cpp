@@ -107,6 +107,21 @@ TEST_F(ScanProgram, ReadsNestedValuesAndRowIds) {
       nlohmann::json::parse(R"([{"id": 1}])"));
 }
 
+TEST_F(ScanProgram, FiltersByMembersKeysAndElements) {
+  // Row 0 has tags ['new', NULL], sizes {s: 4} and at (1, 1970-01-03). In row 1 they are NULL.
+  const std::pair<const char*, const char*> cases[] = {
+      {"at.x = 1 AND DATE '1970-01-03' = at.day", R"([{"id": 0}])"},
+      {"at.x IS DISTINCT FROM 1", R"([{"id": 1}])"},
+      {"1 = 1 AND sizes.s > 3", R"([{"id": 0}])"},
+      {"NOT ARRAY_CONTAINS(tags, 'old')", "[]"},
+      {"ARRAY_CONTAINS(tags, 'new') IS NOT TRUE", R"([{"id": 1}])"}};
+  for (const auto& [where, rows] : cases) {
+    EXPECT_EQ(scanned_rows("nested", {"--select", "id", "--where", where}),
+              nlohmann::json::parse(rows))
+        << where;
+  }
+}
+
 TEST_F(ScanProgram, NeverTouchesARowGroupWithNoSelectedRow) {
   const TempFolder scratch;
   Split split = ScanGolden("patched").splits[0];

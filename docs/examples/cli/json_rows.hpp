@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <fstream>
+#include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +39,14 @@ struct Cell {
   }
 };
 
+/// Whether a finite `value` was rounded to an infinite `key`.
+inline bool overflows(const tarn::Value& value, tarn::Datum key, const tarn::DataType& type) {
+  if (!type.is_floating() || value.text().find_first_of("0123456789") == std::string::npos)
+    return false;
+  return type.kind() == tarn::TypeKind::float32 ? std::isinf(key.to_float())
+                                                : std::isinf(key.to_double());
+}
+
 /// A cell as a value of a scalar type. Nothing stands for NULL, as it does for a null `cell`.
 inline tarn::Result<std::optional<tarn::Key>> to_key(const Cell* cell, const tarn::DataType& type) {
   const auto refuse = [](std::string why) {
@@ -53,14 +64,48 @@ inline tarn::Result<std::optional<tarn::Key>> to_key(const Cell* cell, const tar
     return tarn::Key(tarn::as_text(bytes));
   }
   TARN_TRY(tarn::Key key, tarn::to_key(cell->value, type));
+  if (overflows(cell->value, key, type)) {
+    return refuse(tarn::quote(cell->value.text()) + " is too large for " +
+                  type.with_nullable(true).to_string());
+  }
   return key;
+}
+
+/// Python writes NaN and the infinities as bare words, which JSON lacks. This puts an empty
+/// string of the same width in place of each, and gives their values by the number of strings
+/// before.
+inline std::map<std::size_t, double> take_bare_floats(std::string& line) {
+  using Numbers = std::numeric_limits<double>;
+  constexpr std::pair<std::string_view, double> words[] = {{"NaN", Numbers::quiet_NaN()},
+                                                           {"Infinity", Numbers::infinity()},
+                                                           {"-Infinity", -Numbers::infinity()}};
+  std::map<std::size_t, double> found;
+  if (line.find("NaN") == std::string::npos && line.find("Infinity") == std::string::npos)
+    return found;
+  std::size_t strings = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    for (const auto& [word, value] : words) {
+      if (in_string || line.compare(at, word.size(), word) != 0) continue;
+      line.replace(at, word.size(), "\"\"" + std::string(word.size() - 2, ' '));
+      found[strings] = value;
+    }
+    if (line[at] == '"') {
+      if (in_string) ++strings;
+      in_string = !in_string;
+    } else if (in_string && line[at] == '\\') {
+      ++at;
+    }
+  }
+  return found;
 }
 
 /// Builds one line's `Cell` from the events of nlohmann's parser.
 class CellParser {
  public:
-  static tarn::Result<Cell> parse(std::string_view line) {
+  static tarn::Result<Cell> parse(std::string line) {
     CellParser parser;
+    parser.bare_floats_ = take_bare_floats(line);
     if (nlohmann::json::sax_parse(line.begin(), line.end(), &parser)) {
       return std::move(parser.open_[0].children[0]);
     }
@@ -77,12 +122,16 @@ class CellParser {
   bool number_float(double /*value*/, const std::string& text) {
     return add(tarn::Value::numeral(text));
   }
-  bool string(std::string& text) { return add(std::move(text)); }
+  bool string(std::string& text) {
+    const auto bare = bare_floats_.find(strings_++);
+    return bare == bare_floats_.end() ? add(std::move(text)) : add(bare->second);
+  }
   static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(Cell::Shape::object); }
   bool start_array(std::size_t /*size*/) { return open(Cell::Shape::array); }
   bool end_array() { return close(); }
   bool key(std::string& name) {
+    if (bare_floats_.contains(strings_++)) return refuse("not JSON: a name needs quotes");
     name_ = std::move(name);
     return true;
   }
@@ -93,8 +142,11 @@ class CellParser {
     const auto twice = std::adjacent_find(names.begin(), names.end());
     return twice == names.end() ? close() : refuse(tarn::quote(*twice) + " appears twice");
   }
-  bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const std::exception& error) {
+  bool parse_error(std::size_t position, const std::string& token,
+                   const nlohmann::json::exception& error) {
+    constexpr int number_overflow = 406;
+    if (error.id == number_overflow)
+      return refuse(tarn::quote(token) + " is too large for any type");
     const std::string_view what = error.what();
     const std::size_t dash = what.find(" - ");
     return refuse("not JSON at character " + std::to_string(position) + ": " +
@@ -125,6 +177,8 @@ class CellParser {
   std::vector<Cell> open_{1};  // the line itself, then each unfinished array or object
   std::string name_;
   std::string fault_;
+  std::map<std::size_t, double> bare_floats_;
+  std::size_t strings_ = 0;  // so far, names included
 };
 
 /// Calls `visit(row, id)`, which returns a `Status`, for each object of a JSON Lines file, and

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -15,9 +16,9 @@ namespace cli {
 
 /// Which rows and columns a scan gives.
 struct RowRequest {
-  tarn::Filter filter;
-  tarn::Schema shown;   ///< None for a count.
-  tarn::Schema tested;  ///< Those shown, followed by the filter's others.
+  tarn::RowFilter filter;
+  tarn::Schema shown{};   ///< None for a count.
+  tarn::Schema tested{};  ///< Those shown, followed by the filter's others.
 };
 
 /// Reads planned splits in their order, and prints the rows that match. While it decodes one group
@@ -76,12 +77,13 @@ class RowScanner {
   tarn::Status take(const arrow::RecordBatch& batch, bool needs_filter) {
     BatchView exported;
     TARN_TRY(const tarn::ArrowView view, exported.of(batch));
-    const std::vector<bool> kept = needs_filter
-                                       ? apply_filter(request_.filter, request_.tested, view)
-                                       : std::vector(view.size(), true);
+    std::vector<std::size_t> kept(needs_filter ? 0 : view.size());
+    std::iota(kept.begin(), kept.end(), std::size_t{0});
+    if (needs_filter) {
+      TARN_TRY(kept, request_.filter.select(view));
+    }
     std::vector<Report> cells(request_.shown.size());
-    for (std::size_t row = 0; row < kept.size(); ++row) {
-      if (!kept[row]) continue;
+    for (const std::size_t row : kept) {
       ++rows_matched_;
       if (cells.empty()) continue;
       for (std::size_t i = 0; i < cells.size(); ++i) {

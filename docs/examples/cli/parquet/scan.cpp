@@ -111,12 +111,14 @@ tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
   if (arguments.where) {
     TARN_TRY(query.where, from_arguments(tarn::parse_predicate(*arguments.where, available)));
   }
-  RowRequest request;
-  TARN_TRY(request.filter, from_arguments(tarn::bind_predicate(query.where, available, context)));
+  TARN_TRY(auto filter, from_arguments(tarn::RowFilter::bind(query.where, available, context)));
+  RowRequest request{.filter = std::move(filter)};
   TARN_TRY(request.shown, select_columns(arguments.select, available));
   if (request.shown.empty() && !arguments.count_only) request.shown = planning->schema().fields;
   request.tested = request.shown;
-  TARN_CHECK(add_tested_columns(request.filter, available, request.tested));
+  for (const tarn::Field& column : request.filter.columns()) {
+    if (!tarn::find_field(request.tested, column.name)) request.tested.push_back(column);
+  }
 
   // A scan opens only the files of its columns anyway, and its `files_selected` counts the others.
   if (!arguments.explain) return read_rows(*planning, query, request, output);
