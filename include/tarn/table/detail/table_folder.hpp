@@ -148,10 +148,9 @@ class TableFolder {
     return found == schemas_->by_id.end() ? nullptr : found->second;
   }
 
-  std::shared_ptr<const TableSchema> keep(std::shared_ptr<const TableSchema> schema) const {
+  std::shared_ptr<const TableSchema> keep(const std::shared_ptr<const TableSchema>& schema) const {
     const std::lock_guard lock(schemas_->mutex);
-    const std::int64_t id = schema->id;
-    return schemas_->by_id.try_emplace(id, std::move(schema)).first->second;
+    return schemas_->by_id.try_emplace(schema->id, schema).first->second;
   }
 
   void keep_schemas_of(const TableFolder& other) const {
@@ -175,8 +174,8 @@ class TableFolder {
 
   Result<std::shared_ptr<const TableSchema>> schema(std::int64_t id, Fetcher& fetcher) const {
     if (auto known = known_schema(id)) return known;
-    TARN_TRY(SchemaFile file, read_schema(id, fetcher));
-    return keep(std::move(file.schema));
+    TARN_TRY(const SchemaFile file, read_schema(id, fetcher));
+    return keep(file.schema);
   }
 
   /// Reads together those that `schema` would read one by one. It leaves their faults to that.
@@ -191,7 +190,7 @@ class TableFolder {
       TARN_TRY(auto found, if_found(std::move(contents[i])));
       if (!found) continue;
       if (auto file = parse_schema(*std::move(found), ids[i], fetcher.context().limits)) {
-        keep(std::move(file->schema));
+        keep(file->schema);
       }
     }
     return {};
