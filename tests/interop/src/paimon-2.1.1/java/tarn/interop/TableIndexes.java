@@ -27,6 +27,13 @@ final class TableIndexes {
    * leaves the sorting to the engine.
    */
   static List<CommitMessage> buildMissing(FileStoreTable table, String column) throws Exception {
+    return buildMissing(table, column,
+        KeySerializer.create(table.rowType().getField(column).type()).createComparator());
+  }
+
+  /** As an engine that sorts keys by {@code order} would. */
+  static List<CommitMessage> buildMissing(
+      FileStoreTable table, String column, Comparator<Object> order) throws Exception {
     List<CommitMessage> messages = new ArrayList<>();
     var scan = new SortedGlobalIndexScanner(table, "btree")
                    .withIndexFields(List.of(column))
@@ -39,7 +46,7 @@ final class TableIndexes {
     InternalRowSerializer copier = new InternalRowSerializer(type);
     Comparator<InternalRow> byKey =
         Comparator.comparing(InternalRow.createFieldGetter(type.getTypeAt(0), 0)::getFieldOrNull,
-            Comparator.nullsFirst(KeySerializer.create(type.getTypeAt(0)).createComparator()));
+            Comparator.nullsFirst(order));
     var writer = new SortedGlobalIndexWriter(table, "btree").withIndexFields(List.of(column));
     for (DataSplit split :
         GlobalIndexBuilderUtils.splitByContiguousRowRange(scan.get().entries())) {
