@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <tarn/global_index/detail/btree/plan.hpp>
+#include <tarn/global_index/detail/btree/zeros.hpp>
 #include <tarn/global_index/index_summary.hpp>
 #include <tarn/global_index/read_options.hpp>
 #include <tarn/global_index/top_rows.hpp>
@@ -30,6 +31,10 @@ class BTreeReader {
     TARN_TRY(BTreeReader reader, load(std::move(source), std::move(column), std::move(codec),
                                       context, options, facts.path));
     reader.dense_row_count_ = facts.dense_row_count;
+    if (options.require_key_order) {
+      if (!reader.keys_ascend_) return reader.codec_.out_of_order();
+      TARN_CHECK(reader.codec_.check_order(reader.index_, reader.index_.count));
+    }
     if (facts.meta) TARN_CHECK(reader.adopt(*facts.meta));
     return reader;
   }
@@ -50,6 +55,9 @@ class BTreeReader {
   /// With this query's own memory, counters and cancellation. The cache stays the reader's.
   Result<Match> query(const Predicate& predicate, const Context& context) const {
     if (detail::LookupKeys keys; keys_ascend_ && detail::as_lookup(predicate, column_, keys)) {
+      if (std::any_of(keys.begin(), keys.end(), [&](Datum key) { return is_zero(key); })) {
+        TARN_CHECK(check_zeros(context));
+      }
       detail::BTreePlan plan(index_, codec_, first_key_);
       TARN_CHECK(plan_keys(plan, keys, context));
       TARN_TRY(RowSet rows, collect(plan, nullptr, context));
@@ -64,6 +72,9 @@ class BTreeReader {
 
   /// The rows whose value is among `values`, which must be bound to this column's type.
   Result<RowSet> find(const ColumnFilter& values, const Context& context) const {
+    if (column_.type.is_floating() && detail::ends_at_zero(values.ranges())) {
+      TARN_CHECK(check_zeros(context));
+    }
     detail::BTreePlan plan(index_, codec_, first_key_);
     TARN_CHECK(plan_filter(plan, values, context));
     if (dense_row_count_ && !values.tests_keys() && plan.blocks().size() > index_.count / 2 + 1) {
@@ -123,12 +134,14 @@ class BTreeReader {
     };
     if (best.nulls_first()) TARN_CHECK(offer_nulls());
     bool done = false;
+    bool met_zero = false;
     for (std::size_t b = 0; b < index_.count && !done; ++b) {
       TARN_CHECK(
           with_block(best.nth(b, index_.count), context, [&](const detail::Block& block) -> Status {
             for (std::size_t e = 0; e < block.count; ++e) {
               const std::size_t i = best.nth(e, block.count);
               TARN_TRY(const Datum key, codec_.key_at(block, i));
+              met_zero = met_zero || is_zero(key);
               done = keys_ascend_ && !best.wants(key);
               if (done) break;
               detail::PostingCollector rows(footer_.version, context);
@@ -138,7 +151,23 @@ class BTreeReader {
             return {};
           }));
     }
+    if (met_zero) TARN_CHECK(check_zeros(context));
     return best.nulls_first() ? Status() : offer_nulls();
+  }
+
+  bool is_zero(Datum key) const { return column_.type.is_floating() && detail::is_float_zero(key); }
+
+  /// Reads the blocks that may hold a zero: at most three, unless it fails.
+  Status check_zeros(const Context& context) const {
+    if (file_.in_tail({0, 0}) || first_key_.view() > detail::positive_zero) return {};
+    TARN_TRY(std::size_t b, codec_.lower_bound(index_, detail::negative_zero, 0));
+    Datum last = Key::lowest().number;
+    for (; b < index_.count && last <= detail::positive_zero; ++b) {
+      TARN_CHECK(with_block(b, context, [&](const detail::Block& block) {
+        return detail::check_zeros_ascend(block, codec_, last);
+      }));
+    }
+    return {};
   }
 
   using File = detail::BlockFile<S>;

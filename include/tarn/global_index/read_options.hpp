@@ -21,6 +21,9 @@ struct IndexReadOptions {
   /// A Bloom filter has no checksum, so damage to one can hide a key. Turn this off to rely only on
   /// bytes that are verified.
   bool use_bloom_filter = true;
+  /// Refuses a small BTree whose keys are out of order, rather than testing every key, and checks
+  /// all of a large one's index block, rather than a sample.
+  bool require_key_order = false;
 
   /// Reads `btree-index.read-buffer-size` and `btree-index.cache-size`.
   static Result<IndexReadOptions> from(const Options& options) {

@@ -136,7 +136,9 @@ class ScalarIndex {
     if (!detail::answers_leaf(column_, leaf)) return Match::unknown();
     std::vector<const Shard*> wanted;
     for (const auto& shard : shards_) {
-      if (!shard->facts.meta || shard->facts.meta->may_match(leaf.values))
+      if (!shard->facts.meta ||
+          detail::may_hold_match(*shard->facts.meta, detail::key_type_of(column_.type),
+                                 leaf.values))
         wanted.push_back(shard.get());
     }
     detail::count(fetcher.context(), &Counters::files_pruned, shards_.size() - wanted.size());

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include <tarn/global_index/detail/btree/zeros.hpp>
 #include <tarn/global_index/scalar_index_reader.hpp>
 #include <tarn/index/registry.hpp>
 
@@ -17,6 +18,7 @@ inline Result<std::unique_ptr<IndexReader>> open_scalar(std::string_view type,
   TARN_TRY(IndexReadOptions options, IndexReadOptions::from(payload.options));
   // A table's reader lasts for one lookup, unless `Context::cache` keeps it.
   if (!payload.path.empty()) options.cache_size = 0;
+  options.require_key_order = true;
   IndexFacts facts{.dense_row_count = payload.dense_row_count, .path = std::string(payload.path)};
   if (payload.meta) {
     TARN_TRY(facts.meta, IndexMeta::parse(*payload.meta, key_type_of(payload.column.type)));
@@ -37,7 +39,7 @@ inline IndexKind scalar_kind(ScalarType type) {
   };
   const auto may_match = [](Bytes meta, const Field& column, const Filter& test) -> Result<bool> {
     TARN_TRY(const IndexMeta keys, IndexMeta::parse(meta, key_type_of(column.type)));
-    return keys.may_match(test.values);
+    return may_hold_match(keys, key_type_of(column.type), test.values);
   };
   return {.name = std::string(type.name),
           .recognises = recognises,

@@ -60,7 +60,13 @@ class KeyCodec {
     return {};
   }
 
-  Error out_of_order() const { return wrong_type("keys are out of order"); }
+  Error out_of_order() const { return wrong_type(disorder); }
+  /// Whether `out_of_order` made it. Blocks have checksums, so this is a writer's doing, and a
+  /// table can do without the index.
+  static bool is_out_of_order(const Error& error) {
+    return error.code() == ErrorCode::corrupt &&
+           error.message().find(disorder) != std::string::npos;
+  }
 
   /// A file does not record its key type, so damage and a wrong type look alike.
   Error wrong_type(std::string_view symptom) const {
@@ -69,6 +75,8 @@ class KeyCodec {
   }
 
  private:
+  static constexpr std::string_view disorder = "keys are out of order";
+
   struct Table {
     Bytes (*encode)(Int128, KeyBuffer&);  ///< Null for text, which is stored as it is.
     std::optional<Datum> (*decode)(Bytes);
