@@ -6,6 +6,7 @@
 #include <tarn/table/branch.hpp>
 #include <tarn/table/coverage.hpp>
 #include <tarn/table/declarations.hpp>
+#include <tarn/table/manifest_formats.hpp>
 #include <tarn/table/read_options.hpp>
 #include <tarn/table/table.hpp>
 #include <tarn/table/table_view.hpp>

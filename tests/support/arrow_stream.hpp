@@ -8,9 +8,8 @@
 
 namespace tarn::test {
 
-/// A stream with one batch for each of `columns`, of which there must be at least one. A batch
-/// lasts as long as the stream.
-inline ArrowArrayStream stream_of(const std::vector<TestArray>& columns) {
+/// There must be at least one batch. Each lasts as long as the stream.
+inline ArrowArrayStream stream_of_batches(std::vector<TestArray> batches) {
   struct State {
     std::vector<TestArray> batches;
     std::size_t next = 0;
@@ -19,9 +18,7 @@ inline ArrowArrayStream stream_of(const std::vector<TestArray>& columns) {
       return *static_cast<State*>(stream->private_data);
     }
   };
-  auto* state = new State;
-  for (const TestArray& column : columns)
-    state->batches.push_back(TestArray::batch({{"c", column}}));
+  auto* state = new State{std::move(batches)};
   return {[](ArrowArrayStream* stream, ArrowSchema* out) {
             *out = State::of(stream).batches[0].schema();
             return 0;
@@ -38,6 +35,13 @@ inline ArrowArrayStream stream_of(const std::vector<TestArray>& columns) {
             stream->release = nullptr;
           },
           state};
+}
+
+/// A stream with one batch for each of `columns`.
+inline ArrowArrayStream stream_of(const std::vector<TestArray>& columns) {
+  std::vector<TestArray> batches;
+  for (const TestArray& column : columns) batches.push_back(TestArray::batch({{"c", column}}));
+  return stream_of_batches(std::move(batches));
 }
 
 }  // namespace tarn::test

@@ -271,7 +271,8 @@ class TableWriter {
     };
     const auto [least, greatest] = std::minmax_element(
         changes.begin(), changes.end(), [&](auto& a, auto& b) { return value(a) < value(b); });
-    meta.partitions = {least->partition, greatest->partition, {least->partition.size(), 0}};
+    meta.partitions = {least->partition, greatest->partition,
+                       std::vector<std::optional<std::int64_t>>(least->partition.size(), 0)};
     meta.buckets = {INT32_MAX, INT32_MIN};
     meta.rows = {max_row_id, 0};
     for (const Change& change : changes) {

@@ -67,6 +67,10 @@ class ArrowView {
     return {};
   }
 
+  bool holds_timestamps() const {
+    return is_encoded() ? children_.back().holds_timestamps() : format_.type.is_timestamp();
+  }
+
   bool is_null(std::size_t row) const {
     TARN_ASSERT(row < size_);
     if (is_masked(row) || format_.layout == Layout::all_null) return true;

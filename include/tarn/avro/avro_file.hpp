@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,6 +24,13 @@ namespace detail {
 
 inline constexpr std::string_view avro_magic = "Obj\x01";
 inline constexpr std::size_t avro_marker_size = 16;
+
+/// The other formats that Paimon may write manifests in.
+inline std::optional<std::string_view> foreign_format_of(Bytes file) {
+  if (as_text(file).starts_with("ORC")) return "ORC";
+  if (as_text(file).starts_with("PAR1")) return "Parquet";
+  return std::nullopt;
+}
 
 /// The schema that was parsed last. A table's manifests nearly all have the same, and parsing it
 /// costs as much as a few hundred records.
@@ -48,10 +56,8 @@ class AvroFile {
   static Result<AvroFile> of(Buffer file, const Context& context,
                              RecentAvroSchema* recent = nullptr) {
     const Limits& limits = context.limits;
-    for (const std::string_view format : {"ORC", "PAR1"}) {
-      if (!as_text(file.bytes).starts_with(format)) continue;
-      return unsupported("it is ", format == "ORC" ? "ORC" : "Parquet",
-                         ", but tarn reads only Avro manifests");
+    if (const auto format = foreign_format_of(file.bytes)) {
+      return unsupported("it is ", *format, ", not Avro");
     }
     if (!as_text(file.bytes).starts_with(avro_magic)) return corrupt("not an Avro file").at(0);
 

@@ -12,6 +12,7 @@ namespace tarn::inline v1 {
 
 class BlockCache;
 class FileSystem;
+class ManifestFormats;
 struct Codecs;
 struct Kernels;
 
@@ -93,6 +94,7 @@ struct Context {
   /// Whether the host asks the catalog for its row filters and column masks, and applies them. If
   /// not, a table with `query-auth.enabled` is neither scanned nor searched.
   bool applies_query_auth = false;
+  const ManifestFormats* manifest_formats = nullptr;  ///< Null: only Avro manifests are read.
 };
 
 namespace detail {

@@ -254,6 +254,13 @@ class ColumnPlanner {
   RangeList contested_;
 };
 
+/// A commit writes Avro, and Java reads every manifest in the format that the option names.
+inline Status check_manifest_format(const TableView& view) {
+  const auto format = view.schema().options.find("manifest.format").value_or("avro");
+  if (equal_ignoring_case(format, "avro") && ViewParts::state(view).has_avro_manifests) return {};
+  return unsupported("tarn cannot commit to a table whose manifest.format is not avro");
+}
+
 }  // namespace detail
 
 /// The indexes that maintenance would keep up, each checked. Call it before committing data, so
@@ -292,6 +299,7 @@ inline Result<MaintenancePlan> plan_indexes(const TableView& view,
              detail::validate_index(view.schema(), definition, families));
     TARN_CHECK(detail::ColumnPlanner(view, definition, plan).run(*family));
   }
+  if (!plan.empty()) TARN_CHECK(detail::check_manifest_format(view));
   if (definitions.empty()) return plan;
   for (const TableBucket& bucket : view.buckets()) {
     for (const DataFileMeta& file : bucket.files) {
@@ -313,6 +321,7 @@ inline Result<MaintenancePlan> plan_drop(const TableView& view, std::string_view
     if (entry.type == type || detail::family_name(entry.type) == type)
       plan.retired.push_back(entry);
   }
+  if (!plan.empty()) TARN_CHECK(detail::check_manifest_format(view));
   return plan;
 }
 

@@ -175,9 +175,16 @@ class BinaryFields {
     return corrupt("field ", i, " of a binary ", is_row ? "row " : "array ", what);
   }
 
+  /// Old pypaimon puts a wide value itself in the slot, where most read as an offset of 0.
+  bool points_past_slots(std::size_t i) const {
+    const auto word = number<std::int64_t>(i);
+    return word >> 32 >= std::int64_t{slots_start_} + std::int64_t{size_} * slot_width_;
+  }
+
   Result<std::optional<Datum>> wide_decimal(std::size_t i) const {
     TARN_TRY(const Bytes stored, binary(i));
-    if (const auto unscaled = load_big_integer(stored)) return Datum(*unscaled);
+    const auto unscaled = load_big_integer(stored);
+    if (unscaled && points_past_slots(i)) return Datum(*unscaled);
     return fault(i, "is not a decimal");
   }
 
@@ -185,7 +192,7 @@ class BinaryFields {
     const auto word = number<std::uint64_t>(i);
     const auto nanos = static_cast<std::int64_t>(word & UINT32_MAX);
     if ((word >> 32) + 8 > bytes().size()) return fault(i, "lies outside it");
-    if (nanos >= nanos_per_milli) return fault(i, "is not a timestamp");
+    if (nanos >= nanos_per_milli || !points_past_slots(i)) return fault(i, "is not a timestamp");
     return Datum::of_timestamp(load_le<std::int64_t>(bytes().data() + (word >> 32)), nanos);
   }
 

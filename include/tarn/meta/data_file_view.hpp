@@ -101,11 +101,13 @@ inline const char* check_file_name(std::optional<Bytes> bytes) {
   return is_bare_name(as_text(*bytes)) ? nullptr : "a name is not a bare file name";
 }
 
+[[gnu::always_inline]] inline bool is_serialized_row(Bytes bytes) {
+  return bytes.size() >= 4 && row_fits(load_be<std::uint32_t>(bytes.data()), bytes.size() - 4);
+}
+
 [[gnu::always_inline]] inline const char* check_serialized_row(std::optional<Bytes> bytes) {
   if (!bytes) return outside_fault;
-  const bool whole =
-      bytes->size() >= 4 && row_fits(load_be<std::uint32_t>(bytes->data()), bytes->size() - 4);
-  return whole ? nullptr : "a binary row is too short for its fields";
+  return is_serialized_row(*bytes) ? nullptr : "a binary row is too short for its fields";
 }
 
 /// Of numbers or strings, whose slots have 8 bytes.
@@ -141,14 +143,14 @@ using TextCheck = const char* (*)(std::optional<Bytes>);
   return load_le<std::uint32_t>(bytes->data()) == 0 ? nullptr : check_elements(*bytes, check_name);
 }
 
-/// Minimums, maximums, and null counts that may be null as a whole.
+/// Minimums, maximums, and null counts that may be null as a whole. A planner copies the rows of
+/// bounds from a manifest unread, so a sound split may have ones that do not decode.
 [[gnu::always_inline]] inline const char* check_stats(std::optional<Bytes> row) {
   if (!row) return outside_fault;
   if (!row_fits(3, row->size())) return "the statistics are too short";
   const auto nulls = std::to_integer<unsigned>((*row)[1]);
   if ((nulls & 3) != 0) return null_fault;
-  if (const char* fault = check_serialized_row(field_bytes(*row, 0))) return fault;
-  if (const char* fault = check_serialized_row(field_bytes(*row, 1))) return fault;
+  if (!field_bytes(*row, 0) || !field_bytes(*row, 1)) return outside_fault;
   return (nulls & 4) != 0 ? nullptr : check_array(field_bytes(*row, 2));
 }
 
@@ -296,8 +298,11 @@ class DataFileView {
   SimpleStats stats(Field i, const std::shared_ptr<const void>& owner) const {
     using Count = std::optional<std::int64_t>;
     const Bytes row = bytes(i);
+    const Bytes min = *detail::field_bytes(row, 0);
+    const Bytes max = *detail::field_bytes(row, 1);
+    if (!detail::is_serialized_row(min) || !detail::is_serialized_row(max)) return {};
     const bool has_counts = !detail::test_bit(row, detail::row_null_bits_start + 2);
-    return {key(*detail::field_bytes(row, 0), owner), key(*detail::field_bytes(row, 1), owner),
+    return {key(min, owner), key(max, owner),
             has_counts ? elements<Count>(*detail::field_bytes(row, 2)) : std::vector<Count>()};
   }
 

@@ -67,6 +67,7 @@ inline Result<RowSet> exact_rows(const TableView& view, const Predicate& predica
   if (match.is_exact()) return std::move(match).rows();
   RowSet candidates = match.is_unknown() ? view.live_rows() : match.rows();
   if (candidates.empty()) return candidates;
+  TARN_CHECK(detail::check_ids_name_rows(view, candidates));
   TARN_TRY(const auto flat,
            detail::FlatFilter::bind(predicate, view.schema().fields, view.table().context()));
   const Filter& filter = flat.filter();

@@ -22,6 +22,9 @@ struct ScanOptions {
   /// `scan.primary-branch` is the table's own. Branches number their schemas separately, so a split
   /// of the other one is refused.
   bool fallback_branch = false;
+  /// Whether to believe the bounds and null counts of files and manifests. Absent: the table's
+  /// `tarn.statistics.read.enabled` decides.
+  std::optional<bool> use_statistics{};
 };
 
 struct TableScanOptions {

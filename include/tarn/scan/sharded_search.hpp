@@ -65,6 +65,7 @@ class ShardedSearch {
     if (search.reads_data_) TARN_CHECK(check_row_ids(view));
     TARN_TRY(const RowSet deleted, deleted_rows(view));
     search.left_ = (filter ? *filter & view.live_rows() : view.live_rows()) - deleted;
+    TARN_CHECK(check_ids_name_rows(view, search.left_));
     TARN_TRY(auto declared, declared_indexes(view.schema(), host.overrides));
     for (IndexDefinition& definition : declared) {
       if (definition.column.id != field->id || family_name(definition.type) != family) continue;

@@ -65,7 +65,8 @@ inline Result<Match> matching_rows(const TableView& view, const Predicate& predi
     }
   }
   RowSet rows = std::move(found).finish();
-  if (exact) return Match::exact(std::move(rows));
+  // An id that partitions share may match in one and not in another.
+  if (exact && detail::check_ids_name_rows(view, rows)) return Match::exact(std::move(rows));
   return rows == view.live_rows() ? Match::unknown() : Match::superset(std::move(rows));
 }
 
@@ -75,12 +76,13 @@ inline Result<RowSet> deleted_rows(const TableView& view) {
   using namespace detail;
   TARN_TRY(const bool data_evolution,
            view.schema().options.boolean("data-evolution.enabled", false));
+  Fetcher fetcher(view.table().files(), context);
   const GroupSite anywhere;
   std::vector<ScanGroup> groups;
   for (const TableBucket& bucket : view.buckets()) {
     if (bucket.deletion_files.empty()) continue;
     TARN_TRY(const auto folder,
-             BucketFolder::of(ViewParts::state(view), {bucket.partition, bucket.bucket}));
+             BucketFolder::of(ViewParts::state(view), {bucket.partition, bucket.bucket}, fetcher));
     for (const FileGroup& overlapping : bucket.groups) {
       TARN_TRY(auto some, group_files(anywhere, files_of(bucket, overlapping), data_evolution));
       for (ScanGroup& group : some) {
@@ -89,12 +91,13 @@ inline Result<RowSet> deleted_rows(const TableView& view) {
       }
     }
   }
-  Fetcher fetcher(view.table().files(), context);
   RowSetBuilder deleted(context);
   TARN_CHECK(read_deletions(groups, fetcher, [&](const ScanGroup& group, const RowSet& positions) {
     deleted.add(positions.shifted(static_cast<std::int64_t>(*group.first_row_id)));
   }));
-  return std::move(deleted).finish();
+  RowSet rows = std::move(deleted).finish();
+  TARN_CHECK(check_ids_name_rows(view, rows));
+  return rows;
 }
 
 }  // namespace tarn::inline v1

@@ -25,7 +25,7 @@ struct IndexRun {
 
 struct Coverage {
   std::vector<IndexRun> runs{};  ///< Ascending by their first row.
-  RowSet covered{};              ///< The rows of `runs`.
+  RowSet covered{};              ///< The rows of `runs`, less ids that partitions share.
   /// Runs that must not be used: their rows are gone, or the column was overwritten or has changed
   /// its type since they were built.
   std::vector<IndexRun> outdated{};
@@ -55,6 +55,7 @@ inline Result<Coverage> index_coverage(const TableView& view, const Field& colum
     (current ? coverage.runs : coverage.outdated).push_back(std::move(out));
   }
   coverage.covered = detail::row_set_of(detail::merged_ranges(std::move(covered)));
+  coverage.covered -= detail::shared_rows(view);
   return coverage;
 }
 

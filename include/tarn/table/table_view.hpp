@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <tarn/rows/row_set.hpp>
+#include <tarn/table/detail/bucket_folder.hpp>
 #include <tarn/table/detail/column_source.hpp>
 #include <tarn/table/detail/file_stream.hpp>
 #include <tarn/table/snapshot_view.hpp>
@@ -71,6 +72,8 @@ struct LoadedFiles {
   std::vector<RowTotals> totals;  ///< For each bucket.
   BucketMap<std::size_t> bucket_at;
   RowSet live_rows;
+  /// Ids that name a row in each of several buckets, because a writer lost `nextRowId`.
+  RowSet shared_rows;
 };
 
 inline void add_group(TableBucket& bucket, std::span<DataFileMeta> files) {
@@ -122,10 +125,12 @@ inline Result<std::vector<TableBucket>> load_buckets(const ViewState& view,
 inline Result<LoadedFiles> load_files(const ViewState& view, const Context& context) {
   LoadedFiles out;
   TARN_TRY(out.buckets, load_buckets(view, context));
+  Fetcher fetcher(view.table.files(), context);
   std::vector<RowRange> ranges;
   for (TableBucket& bucket : out.buckets) {
     const BucketId id{bucket.partition, bucket.bucket};
-    TARN_TRY(const BucketFolder folder, BucketFolder::of(view, id));
+    TARN_TRY(BucketFolder folder, BucketFolder::of(view, id, fetcher));
+    TARN_CHECK(folder.place(bucket.files, fetcher));
     bucket.path = folder.path;
     if (folder.deletions) {
       for (const auto& [name, vector] : *folder.deletions)
@@ -139,10 +144,25 @@ inline Result<LoadedFiles> load_files(const ViewState& view, const Context& cont
     out.bucket_at.emplace(id, out.bucket_at.size());
     ranges.insert(ranges.end(), bucket.live_ranges.begin(), bucket.live_ranges.end());
   }
+  const RangeList shared = contested_ranges(ranges);
   ranges = merged_ranges(std::move(ranges));
   TARN_CHECK(check_row_set_size(rows_in(ranges), context.limits));
+  out.shared_rows = row_set_of(shared);
   out.live_rows = row_set_of(ranges);
   return out;
+}
+
+inline const RowSet& shared_rows(const SnapshotView& loaded) {
+  return ViewParts::files(loaded)->shared_rows;
+}
+
+/// For an answer that is made of row ids alone.
+inline Status check_ids_name_rows(const SnapshotView& loaded, const RowSet& ids) {
+  if (shared_rows(loaded).empty()) return {};
+  const RowSet ambiguous = ids & shared_rows(loaded);
+  if (ambiguous.empty()) return {};
+  return unsupported("row id ", ambiguous.min(), " does not name one row: partitions share it. ",
+                     "Scan the table, or reassign its row ids");
 }
 
 }  // namespace detail

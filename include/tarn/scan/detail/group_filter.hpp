@@ -83,11 +83,11 @@ class GroupFilter {
     if (!can_settle(test)) return Verdict::maybe;
     TARN_TRY(const auto supplier, supplier_of(test));
     if (!supplier) return judge_value(test.values(), std::nullopt);
-    if (!supplier->comparable || !test.map_key.empty()) return Verdict::maybe;
-    const DataFileMeta& file = *supplier->file;
-    auto bounds = bounds_in(file, supplier->schema->fields(), *supplier->field);
-    if (!bounds) return std::move(bounds).error().within("statistics of " + quote(file.file_name));
-    return judge_bounds(test.values(), supplier->field->type, *bounds);
+    if (!supplier->comparable || !test.map_key.empty() || !test.use_statistics)
+      return Verdict::maybe;
+    const Field& field = *supplier->field;
+    return judge_bounds(test.values(), field.type,
+                        bounds_in(*supplier->file, supplier->schema->fields(), field));
   }
 
   Result<Match> look_up_test(const ScanFilter& test, std::span<const FileIndexType> types,

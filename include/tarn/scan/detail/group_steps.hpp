@@ -34,6 +34,10 @@ struct ScanSetup {
     TARN_TRY(use_file_indexes, chosen.use_file_indexes
                                    ? Result<bool>(*chosen.use_file_indexes)
                                    : options.boolean("file-index.read.enabled", true));
+    TARN_TRY(const bool use_statistics,
+             chosen.use_statistics ? Result<bool>(*chosen.use_statistics)
+                                   : options.boolean("tarn.statistics.read.enabled", true));
+    if (!use_statistics) filter.distrust_statistics();
     file_index_types.assign(chosen.file_index_types.begin(), chosen.file_index_types.end());
     return {};
   }

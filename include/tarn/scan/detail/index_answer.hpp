@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <tarn/scan/detail/scan_filter.hpp>
+#include <tarn/scan/global_filter.hpp>
 #include <tarn/table/table_view.hpp>
 
 // What the global indexes say about a filter. The ends of the runs cut each bucket's row ids into
@@ -160,6 +161,7 @@ struct ColumnCoverage {
   std::uint64_t files_current = 0;
   std::uint64_t files_outdated = 0;
   BucketRanges usable{};
+  std::vector<UnusableIndex> unusable{};
 };
 
 struct IndexAnswer {

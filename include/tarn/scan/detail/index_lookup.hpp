@@ -349,6 +349,7 @@ class IndexLookup {
     for (const RunUse& use : column.runs) {
       const bool is_outdated = use.run->state == RunState::outdated;
       (is_outdated ? coverage.files_outdated : coverage.files_current) += use.run->shards.size();
+      if (use.fault && !is_outdated) coverage.unusable.push_back(*use.fault);
       if (use.is_usable()) coverage.usable.emplace_back(use.bucket, use.run->range);
     }
   }

@@ -120,6 +120,8 @@ class Planning {
             TARN_TRY(std::optional<ScanGroup> group, screen(*bucket, members));
             if (!group) return {};
             TARN_TRY(members, stream_->keep(source, members));
+            TARN_TRY(const std::uint64_t added, bucket->folder.place(members, query_->fetcher));
+            TARN_CHECK(query_->manifests.hold(added));
             group->files.resize(members.size());
             return members.empty() ? Status() : admit(*bucket, *group, members);
           });
@@ -189,7 +191,7 @@ class Planning {
                            std::optional<std::int32_t> total_buckets) {
     if (number >= buckets_.size()) buckets_.resize(number + 1);
     if (buckets_[number]) return buckets_[number].get();
-    TARN_TRY(BucketFolder folder, BucketFolder::of(query_->state, id));
+    TARN_TRY(BucketFolder folder, BucketFolder::of(query_->state, id, query_->fetcher));
     TARN_TRY(const BucketAnswer answer, query_->scope.answer_for(id));
     Split empty{query_->view.snapshot()->id, id.partition, id.bucket, folder.path, total_buckets};
     buckets_[number] =

@@ -115,9 +115,9 @@ class QueryScope final : public FileScope {
     const SimpleStats& stats = manifest.partitions;
     const std::size_t keys = view_.schema.schema->partition_keys.size();
     const auto is_zero = [](std::optional<std::int64_t> nulls) { return nulls == 0; };
-    if (!manifest.buckets || manifest.buckets->first != manifest.buckets->second ||
-        stats.min_values.size() != keys || stats.min_values != stats.max_values ||
-        stats.null_counts.size() != keys ||
+    if (!filter_.use_statistics || !manifest.buckets ||
+        manifest.buckets->first != manifest.buckets->second || !has_width(stats, keys) ||
+        stats.min_values != stats.max_values ||
         !std::all_of(stats.null_counts.begin(), stats.null_counts.end(), is_zero)) {
       return std::nullopt;
     }

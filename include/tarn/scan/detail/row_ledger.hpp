@@ -20,8 +20,8 @@ class RowLedger {
       : scope_(scope), answer_(scope.answer()), data_evolution_(data_evolution), out_(out) {
     for (const ColumnCoverage& column : answer_.columns) {
       covered_.push_back(by_bucket(column.usable));
-      out_.indexes.push_back(
-          {column.column->name, 0, 0, column.files_current, column.files_outdated});
+      out_.indexes.push_back({column.column->name, 0, 0, column.files_current,
+                              column.files_outdated, column.unusable});
     }
   }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <tarn/meta/data_file.hpp>
-#include <tarn/scan/bounds.hpp>
+#include <tarn/scan/detail/statistics.hpp>
 #include <tarn/table/table_schema.hpp>
 #include <tarn/types/filter.hpp>
 
@@ -24,6 +24,7 @@ struct ScanFilter {
   std::optional<std::size_t> partition_index{};
   bool is_primary_key = false;
   bool is_row_id = false;
+  bool use_statistics = true;
 
   static ScanFilter of(const Filter& filter, const TableSchema& table) {
     ScanFilter out{&filter};
@@ -43,6 +44,11 @@ struct ScanFilter {
     out.is_primary_key =
         std::count(table.primary_keys.begin(), table.primary_keys.end(), filter.column) != 0;
     return out;
+  }
+
+  void distrust_statistics() {
+    use_statistics = false;
+    for (ScanFilter& child : children) child.distrust_statistics();
   }
 
   bool is_all_of() const { return bound->kind == Filter::Kind::all_of; }
@@ -85,18 +91,10 @@ inline Result<Verdict> judge_partition(const ScanFilter& test, const BinaryRow& 
 /// tell nothing.
 inline Verdict judge_partitions(const ScanFilter& test, const SimpleStats& stats,
                                 std::uint64_t entries, std::size_t key_count) {
-  if (!test.partition_index || stats.min_values.size() != key_count ||
-      stats.max_values.size() != key_count || stats.null_counts.size() != key_count) {
-    return Verdict::maybe;
-  }
-  const auto min = stats.min_values.datum(*test.partition_index, test.field->type);
-  const auto max = stats.max_values.datum(*test.partition_index, test.field->type);
-  if (!min || !max) return Verdict::maybe;
-  ColumnBounds bounds{.row_count = entries, .min = *min, .max = *max};
-  if (const auto nulls = stats.null_counts[*test.partition_index]; nulls >= 0) {
-    bounds.null_count = static_cast<std::uint64_t>(*nulls);
-  }
-  return judge_bounds(test.values(), test.field->type, bounds);
+  if (!test.partition_index || !test.use_statistics) return Verdict::maybe;
+  const DataType& type = test.field->type;
+  return judge_bounds(test.values(), type,
+                      partition_bounds(stats, *test.partition_index, key_count, type, entries));
 }
 
 }  // namespace tarn::inline v1::detail

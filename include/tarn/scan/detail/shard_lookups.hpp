@@ -12,6 +12,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include <tarn/index/kind.hpp>
+#include <tarn/scan/global_filter.hpp>
 #include <tarn/table/detail/run_proof.hpp>
 
 namespace tarn::inline v1::detail {
@@ -23,11 +24,10 @@ struct RunUse {
   std::size_t bucket;  ///< In the answer's list.
   std::size_t first_zone = 0;
   std::size_t end_zone = 0;
-  bool is_readable =
-      true;  ///< False once it turns out to be of a version or a codec that tarn lacks.
+  std::optional<UnusableIndex> fault{};
   boost::container::small_vector<std::shared_ptr<const IndexReader>, 1> readers{};
 
-  bool is_usable() const { return is_readable && run->state != RunState::outdated; }
+  bool is_usable() const { return !fault && run->state != RunState::outdated; }
 };
 
 /// One test, put to one run.
@@ -121,10 +121,11 @@ class ShardLookups {
     return {};
   }
 
-  /// A version or a codec that tarn lacks is no coverage. Damage is an error.
+  /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is an
+  /// error.
   static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
-    if (error.code() == ErrorCode::unsupported) {
-      lookup.use->is_readable = false;
+    if (error.code() == ErrorCode::unsupported || KeyCodec::is_out_of_order(error)) {
+      lookup.use->fault = {lookup.use->run->shards[shard].path, error.message()};
     } else {
       lookup.status = std::move(error).within(quote(lookup.use->run->shards[shard].path));
     }

@@ -11,7 +11,7 @@
 
 #include <tarn/scan/detail/file_groups.hpp>
 #include <tarn/scan/planned_split.hpp>
-#include <tarn/table/detail/view_state.hpp>
+#include <tarn/table/detail/bucket_folder.hpp>
 
 namespace tarn::inline v1::detail {
 

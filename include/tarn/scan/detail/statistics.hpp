@@ -10,6 +10,9 @@
 #include <tarn/meta/data_file.hpp>
 #include <tarn/scan/bounds.hpp>
 
+// From the statistics in a table's metadata to bounds that can be relied on. Whatever is malformed,
+// or is known to be wrong from some writer, is left unknown and is never an error.
+
 namespace tarn::inline v1::detail {
 
 /// Row tracking writes these after the table's columns.
@@ -17,12 +20,16 @@ inline bool is_tracking_column(std::string_view name) {
   return name == "_ROW_ID" || name == "_SEQUENCE_NUMBER";
 }
 
+inline bool has_width(const SimpleStats& stats, std::size_t width) {
+  return stats.min_values.size() == width && stats.max_values.size() == width &&
+         stats.null_counts.size() == width;
+}
+
 /// Nothing if the column has no statistics, or they are not as wide as the metadata implies.
 inline std::optional<std::size_t> place_in_stats(const DataFileMeta& file, const Schema& fields,
                                                  const Field& field) {
-  const SimpleStats& stats = file.value_stats;
-  const std::size_t width = stats.null_counts.size();
-  if (stats.min_values.size() != width || stats.max_values.size() != width) return std::nullopt;
+  const std::size_t width = file.value_stats.null_counts.size();
+  if (!has_width(file.value_stats, width)) return std::nullopt;
   const auto& names = file.value_stats_cols ? file.value_stats_cols : file.write_cols;
   if (!names) {
     if (width != fields.size()) return std::nullopt;
@@ -37,21 +44,60 @@ inline std::optional<std::size_t> place_in_stats(const DataFileMeta& file, const
   return static_cast<std::size_t>(found - names->begin());
 }
 
-/// `field` is one of `fields`, and is in `file`.
-inline Result<ColumnBounds> bounds_in(const DataFileMeta& file, const Schema& fields,
-                                      const Field& field) {
-  ColumnBounds bounds{.row_count = file.row_count};
-  const auto place = place_in_stats(file, fields, field);
-  if (!place) return bounds;
-  const SimpleStats& stats = file.value_stats;
-  if (const auto nulls = stats.null_counts[*place]; nulls && *nulls >= 0) {
+/// Nothing if it is NULL or malformed. An offset that is no offset may still lead somewhere inside
+/// the row, so what it finds there must be a value of the type too.
+inline std::optional<Datum> bound_at(const BinaryRow& row, std::size_t i, const DataType& type) {
+  constexpr std::int64_t ten_thousand_years = 315'569'520'000'000;  // in milliseconds
+  if (!type.is_scalar()) return std::nullopt;
+  const auto bound = row.datum(i, type);
+  if (!bound || !*bound) return std::nullopt;
+  const Datum value = **bound;
+  if (type.holds_bytes() && row.number<std::uint64_t>(i) == 0) return std::nullopt;
+  if (is_wide_decimal(type) && !Domain(type).contains(value)) return std::nullopt;
+  if (is_wide_timestamp(type) &&
+      (value.millis() < -ten_thousand_years || value.millis() > ten_thousand_years)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// Of the column at `place`, in statistics over `rows` rows.
+inline ColumnBounds bounds_at(const SimpleStats& stats, std::size_t place, const DataType& type,
+                              std::uint64_t rows) {
+  ColumnBounds bounds{.row_count = rows,
+                      .min = bound_at(stats.min_values, place, type),
+                      .max = bound_at(stats.max_values, place, type)};
+  if (const auto nulls = stats.null_counts[place];
+      nulls >= 0 && std::cmp_less_equal(*nulls, rows)) {
     bounds.null_count = static_cast<std::uint64_t>(*nulls);
   }
-  if (field.type.is_scalar()) {
-    TARN_TRY(bounds.min, stats.min_values.datum(*place, field.type));
-    TARN_TRY(bounds.max, stats.max_values.datum(*place, field.type));
+  return bounds;
+}
+
+/// `field` is one of `fields`, which are those of the file's schema, and is in the file.
+inline ColumnBounds bounds_in(const DataFileMeta& file, const Schema& fields, const Field& field) {
+  const auto place = place_in_stats(file, fields, field);
+  if (!place) return {.row_count = file.row_count};
+  ColumnBounds bounds = bounds_at(file.value_stats, *place, field.type, file.row_count);
+  // ORC compares and records CHAR values padded with spaces, but they are read without. Trimming
+  // would not mend the bounds, since padding puts "a" after "a\t".
+  if (field.type.kind() == TypeKind::character && file.file_name.ends_with(".orc")) {
+    bounds.min = bounds.max = std::nullopt;
   }
   return bounds;
+}
+
+/// Of one of `key_count` partition keys, over a manifest's entries. Writers give both bounds unless
+/// every value is NULL, and old pypaimon counts no NULL even then.
+inline ColumnBounds partition_bounds(const SimpleStats& stats, std::size_t key,
+                                     std::size_t key_count, const DataType& type,
+                                     std::uint64_t entries) {
+  const ColumnBounds unknown{.row_count = entries};
+  if (!has_width(stats, key_count)) return unknown;
+  const ColumnBounds bounds = bounds_at(stats, key, type, entries);
+  const bool all_null = stats.min_values.is_null(key) && stats.max_values.is_null(key) &&
+                        bounds.null_count == entries;
+  return all_null || (bounds.min && bounds.max) ? bounds : unknown;
 }
 
 }  // namespace tarn::inline v1::detail

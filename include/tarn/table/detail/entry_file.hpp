@@ -44,19 +44,25 @@ class EntryValues {
     return static_cast<std::uint64_t>(entry_.number(field));
   }
 
-  /// It borrows the record's bytes.
-  void row(EntryField field, BinaryRow& out) {
-    if (entry_.text(field) == std::string_view("\0\0\0\0\0\0\0\0\0\0\0\0", 12)) {
+  /// It borrows the record's bytes. No bytes are the empty row.
+  bool try_row(EntryField field, BinaryRow& out) const {
+    if (!entry_.has(field) || entry_.text(field).empty() ||
+        entry_.text(field) == std::string_view("\0\0\0\0\0\0\0\0\0\0\0\0", 12)) {
       if (out.bytes().data() != empty_row_bytes) out = {};
-    } else if (auto parsed = BinaryRow::deserialize({entry_.bytes(field)});
-               expect(parsed.ok(), field, "a binary row")) {
-      out = *std::move(parsed);
+      return true;
     }
+    auto parsed = BinaryRow::deserialize({entry_.bytes(field)});
+    if (parsed) out = *std::move(parsed);
+    return parsed.ok();
   }
+  void row(EntryField field, BinaryRow& out) { expect(try_row(field, out), field, "a binary row"); }
 
-  void stats(EntryField min, EntryField max, EntryField nulls, SimpleStats& out) {
-    row(min, out.min_values);
-    row(max, out.max_values);
+  /// Those that do not decode are of no column.
+  void stats(EntryField min, EntryField max, EntryField nulls, SimpleStats& out) const {
+    if (!try_row(min, out.min_values) || !try_row(max, out.max_values)) {
+      out = {};
+      return;
+    }
     out.null_counts.clear();
     out.null_counts.reserve(out.min_values.size());
     entry_.for_each_item<std::int64_t>(nulls, [&](const std::int64_t* count) {

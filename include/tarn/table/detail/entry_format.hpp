@@ -26,16 +26,16 @@ enum class EntryField : std::uint8_t {
   row_count,
   min_key,
   max_key,
-  key_min,
-  key_max,
-  value_min,
-  value_max,
   min_sequence,
   max_sequence,
   schema_id,
   level,
   // The rest may be absent.
   total_buckets,
+  key_min,
+  key_max,
+  value_min,
+  value_max,
   key_nulls,
   value_nulls,
   extra_files,
@@ -69,15 +69,15 @@ inline constexpr EntryFieldName entry_field_names[] = {
     {"_FILE", "_ROW_COUNT", FieldShape::number},
     {"_FILE", "_MIN_KEY", FieldShape::bytes},
     {"_FILE", "_MAX_KEY", FieldShape::bytes},
-    {"_KEY_STATS", "_MIN_VALUES", FieldShape::bytes},
-    {"_KEY_STATS", "_MAX_VALUES", FieldShape::bytes},
-    {"_VALUE_STATS", "_MIN_VALUES", FieldShape::bytes},
-    {"_VALUE_STATS", "_MAX_VALUES", FieldShape::bytes},
     {"_FILE", "_MIN_SEQUENCE_NUMBER", FieldShape::number},
     {"_FILE", "_MAX_SEQUENCE_NUMBER", FieldShape::number},
     {"_FILE", "_SCHEMA_ID", FieldShape::number},
     {"_FILE", "_LEVEL", FieldShape::number},
     {"", "_TOTAL_BUCKETS", FieldShape::number},
+    {"_KEY_STATS", "_MIN_VALUES", FieldShape::bytes},
+    {"_KEY_STATS", "_MAX_VALUES", FieldShape::bytes},
+    {"_VALUE_STATS", "_MIN_VALUES", FieldShape::bytes},
+    {"_VALUE_STATS", "_MAX_VALUES", FieldShape::bytes},
     {"_KEY_STATS", "_NULL_COUNTS", FieldShape::numbers},
     {"_VALUE_STATS", "_NULL_COUNTS", FieldShape::numbers},
     {"_FILE", "_EXTRA_FILES", FieldShape::texts},
@@ -300,6 +300,7 @@ class EntryFormat {
       constexpr std::string_view shapes[] = {"an integer", "text or bytes", "a list of integers",
                                              "a list of names"};
       if (known.shape != step.shape) {
+        if (record.ends_with("_STATS")) continue;  // statistics of another form are unknown
         return bad_field(static_cast<EntryField>(i), shapes[static_cast<int>(known.shape)]);
       }
       step.place = static_cast<std::uint8_t>(i);

@@ -204,8 +204,9 @@ class ManifestReader {
 
   Result<std::shared_ptr<const DecodedManifest>> decode(const ManifestUnit& unit,
                                                         const Buffer& stored) {
-    TARN_TRY(const AvroFile file,
-             AvroFile::of(unit.sidecar ? unit.sidecar->avro_header : stored, context_, &schema_));
+    TARN_TRY(const AvroFile file, unit.sidecar
+                                      ? AvroFile::of(unit.sidecar->avro_header, context_, &schema_)
+                                      : manifest_as_avro(stored, context_, &schema_));
     if (!format_ || &format_->schema() != &file.schema()) {
       TARN_TRY(EntryFormat format, EntryFormat::of(schema_.schema));
       format_ = std::make_shared<const EntryFormat>(std::move(format));

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include <tarn/avro/avro_file.hpp>
 #include <tarn/io/detail/fetcher.hpp>
+#include <tarn/table/detail/manifest_file.hpp>
 #include <tarn/table/manifest.hpp>
 #include <tarn/table/snapshot.hpp>
 #include <tarn/table/table_schema.hpp>
@@ -57,7 +57,7 @@ template <class T>
 Result<std::vector<T>> parse_records(Result<Buffer> contents, const std::string& path,
                                      Result<T> (*parse)(const AvroValue&), const Context& context) {
   TARN_TRY(Buffer bytes, std::move(contents));
-  TARN_TRY(const AvroFile file, AvroFile::of(std::move(bytes), context).within(quote(path)));
+  TARN_TRY(const AvroFile file, manifest_as_avro(std::move(bytes), context).within(quote(path)));
   std::vector<T> records;
   ByteWriter plain(context.memory);
   AvroValue record;

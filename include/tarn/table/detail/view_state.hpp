@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/table/detail/folder_listings.hpp>
 #include <tarn/table/detail/index_runs.hpp>
-#include <tarn/table/detail/partition_path.hpp>
 #include <tarn/table/table.hpp>
 
 // What a view of a table holds, and how it is read in three round trips: the hint; the snapshot;
@@ -69,35 +69,12 @@ struct ViewState {
   std::vector<ManifestMeta> manifests;
   std::size_t base_manifests = 0;  ///< Those at the front, which are of the snapshot before.
   std::shared_ptr<const IndexList> indexes;
+  bool has_avro_manifests = true;
 
+  mutable FolderListings listings;
   mutable std::mutex mutex;
   mutable std::map<std::int32_t, ColumnRuns> runs;
   mutable Witnesses witnesses;
-};
-
-/// Where a bucket's files and deletion vectors lie.
-struct BucketFolder {
-  static Result<BucketFolder> of(const ViewState& view, const BucketId& id) {
-    const TableSchema& schema = *view.schema.schema;
-    BucketFolder folder{&view.table};
-    TARN_TRY(folder.path, bucket_path(view.table.location(), schema, id.partition, id.bucket));
-    TARN_TRY(folder.holds_indexes, schema.options.boolean("index-file-in-data-file-dir", false));
-    const auto found = view.indexes->deletions.find(id);
-    if (found != view.indexes->deletions.end()) folder.deletions = &found->second;
-    return folder;
-  }
-
-  DeletionFile locate(IndexList::Vector listed) const {
-    const auto& [file, vector] = listed;
-    return {holds_indexes && !file->external_path ? path + "/" + file->file_name
-                                                  : table->index_path(*file),
-            vector->offset, vector->length, vector->cardinality};
-  }
-
-  const Table* table;
-  std::string path{};
-  bool holds_indexes = false;
-  const IndexList::Vectors* deletions = nullptr;
 };
 
 class ViewLoader {
@@ -196,6 +173,7 @@ class ViewLoader {
       }
     }
     TARN_TRY(auto contents, fetcher_.read_whole(files));
+    view_->has_avro_manifests = !contents[1] || !foreign_format_of(contents[1]->bytes);
     for (std::size_t i = 0; i < 2; ++i) {
       TARN_TRY(auto list, parse_records(std::move(contents[i]), files[i].file.path,
                                         manifest_meta_from_avro, context));
