@@ -23,6 +23,9 @@ Report describe_index_uses(const std::vector<tarn::IndexUse>& uses) {
                     {"rows_unindexed", use.rows_unindexed},
                     {"files_current", use.files_current},
                     {"files_outdated", use.files_outdated}});
+    for (const auto& [path, reason] : use.unusable) {
+      list.back()["unusable"].push_back({{"path", path}, {"reason", reason}});
+    }
   }
   return list;
 }

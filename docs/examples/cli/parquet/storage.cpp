@@ -6,6 +6,7 @@
 
 #include "arrow_bridge.hpp"
 #include "host.hpp"
+#include "manifest_formats.hpp"
 
 namespace cli {
 namespace {
@@ -79,6 +80,7 @@ tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments
   }
   tarn::Context& context = out->context_ = host_context();
   context.files = out.get();
+  context.manifest_formats = &arrow_manifest_formats();
   context.counters = &out->counters_;
   TARN_TRY(context.reads, read_policy(arguments));
 
