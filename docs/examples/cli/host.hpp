@@ -49,6 +49,16 @@ inline tarn::Result<tarn::Options> parse_options(const std::vector<std::string>&
   return options;
 }
 
+/// A table that could not be opened for a bad option is a fault of the command line, if that has
+/// any.
+template <class T>
+tarn::Result<T> blaming(const tarn::Options& overrides, tarn::Result<T> opened) {
+  const bool is_invalid =
+      !opened.ok() && opened.error().code() == tarn::ErrorCode::invalid_argument;
+  return is_invalid && !overrides.entries().empty() ? from_arguments(std::move(opened))
+                                                    : std::move(opened);
+}
+
 /// Reads an argument such as `64 mb`.
 inline tarn::Result<std::uint64_t> parse_size(const char* option, const std::string& argument) {
   return from_arguments(tarn::parse_memory_size(argument).within(option));

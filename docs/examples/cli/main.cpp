@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "options_command.hpp"
 
 namespace cli {
 namespace {
@@ -29,6 +30,7 @@ tarn::Error hand_over(char** argv) {
 int main(int argc, char** argv) {
   cli::Commands commands;
   cli::add_file_commands(commands);
+  cli::add_options_command(commands);
   for (const auto& table : {cli::scan_command, cli::maintain_command, cli::search_command}) {
     // Only the other executable knows these commands' options, so this one must not parse them.
     if (argc > 1 && std::string_view(argv[1]) == table.name) return cli::fail(cli::hand_over(argv));

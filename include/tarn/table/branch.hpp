@@ -21,4 +21,11 @@ inline Result<Table> open_branch(FileSystem& files, const std::string& location,
   return Table::open(files, location, context, std::move(branch));
 }
 
+/// Refuses overrides that name a snapshot, or another branch than the table's. `maintain` does this
+/// itself; a host that plans maintenance step by step should do it first.
+inline Status check_maintenance_overrides(const Table& table, const Options& overrides) {
+  TARN_TRY(const auto schema, table.latest_schema());
+  return detail::check_maintenance_choice(schema->options, overrides, table.branch());
+}
+
 }  // namespace tarn::inline v1

@@ -14,6 +14,7 @@
 #include "commands.hpp"
 #include "families.hpp"
 #include "storage.hpp"
+#include "table_choice.hpp"
 
 namespace cli {
 namespace {
@@ -123,9 +124,12 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
   }
   tarn::Context context = storage->context();
   context.cancelled = &interrupted;
-  TARN_TRY(const auto table, tarn::Table::open(*storage, arguments.storage.table, context));
+  TARN_TRY(const auto table,
+           blaming(host.overrides,
+                   tarn::open_branch(*storage, arguments.storage.table, host.overrides, context)));
 
   if (arguments.dry_run) {
+    TARN_CHECK(tarn::check_maintenance_overrides(table, host.overrides));
     TARN_TRY(const auto view, tarn::TableView::latest(table));
     TARN_TRY(const auto plan, plan_only(view, arguments, index, host));
     Report added = Report::array();
@@ -155,6 +159,7 @@ void add_maintain_command(Commands& commands) {
   command->footer(libraries_help);
   add_storage_options(*command, arguments->storage);
   add_table_options(*command, arguments->options);
+  add_branch_flag(*command, arguments->options);
   CLI::Option* dry_run =
       command->add_flag("--dry-run", arguments->dry_run, "Only say what would change");
   CLI::Option* build =

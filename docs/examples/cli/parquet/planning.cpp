@@ -30,11 +30,14 @@ Report describe_index_uses(const std::vector<tarn::IndexUse>& uses) {
   return list;
 }
 
-class LatestSnapshot final : public Planning {
+class ChosenSnapshot final : public Planning {
  public:
-  explicit LatestSnapshot(tarn::SnapshotView view) : view_(std::move(view)) {}
+  explicit ChosenSnapshot(tarn::SnapshotView view) : view_(std::move(view)) {}
 
   const tarn::Table& table() const override { return view_.table(); }
+  const tarn::Table& table_of(const tarn::Split& split) const override {
+    return view_.table_of(split);
+  }
   const tarn::TableSchema& schema() const override { return view_.schema(); }
 
   tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
@@ -107,15 +110,18 @@ class GivenSplits final : public Planning {
 
 tarn::Result<std::unique_ptr<Planning>> Planning::open(const std::string& table,
                                                        const std::vector<std::string>& split_files,
+                                                       const tarn::Options& overrides,
                                                        const tarn::Context& context) {
   if (split_files.empty()) {
-    TARN_TRY(auto view, tarn::SnapshotView::open(*context.files, table, context));
-    return std::make_unique<LatestSnapshot>(std::move(view));
+    TARN_TRY(auto view, blaming(overrides, tarn::SnapshotView::open(*context.files, table,
+                                                                    overrides, context)));
+    return std::make_unique<ChosenSnapshot>(std::move(view));
   }
-  TARN_TRY(tarn::Table opened, tarn::Table::open(*context.files, table, context));
+  TARN_TRY(tarn::Table opened, tarn::open_branch(*context.files, table, overrides, context));
   TARN_TRY(auto schemas, opened.schemas());
   if (schemas.empty())
     return tarn::Error(tarn::ErrorCode::not_found, table + " has just been dropped");
+  TARN_CHECK(tarn::check_split_overrides(schemas.back().options, overrides, context));
   return std::make_unique<GivenSplits>(std::move(opened), std::move(schemas), split_files);
 }
 

@@ -11,8 +11,8 @@
 
 namespace cli {
 
-/// Where a scan's splits come from: the table's latest snapshot, or files that another planner
-/// wrote.
+/// Where a scan's splits come from: the snapshot that the options choose, or files that another
+/// planner wrote.
 class Planning {
  public:
   using Visitor = std::function<tarn::Status(const tarn::Split&, const tarn::SplitPlan&)>;
@@ -20,11 +20,14 @@ class Planning {
   /// The table is read through `context.files`. `split_files` are local, and may be none.
   static tarn::Result<std::unique_ptr<Planning>> open(const std::string& table,
                                                       const std::vector<std::string>& split_files,
+                                                      const tarn::Options& overrides,
                                                       const tarn::Context& context);
 
   virtual ~Planning() = default;
 
   virtual const tarn::Table& table() const = 0;
+  /// The branch that has a split's schemas.
+  virtual const tarn::Table& table_of(const tarn::Split&) const { return table(); }
   /// The one that queries are written against.
   virtual const tarn::TableSchema& schema() const = 0;
 

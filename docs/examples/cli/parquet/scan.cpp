@@ -11,6 +11,7 @@
 #include "planning.hpp"
 #include "row_scanner.hpp"
 #include "storage.hpp"
+#include "table_choice.hpp"
 
 namespace cli {
 namespace {
@@ -49,11 +50,8 @@ std::vector<std::string> names_of(const tarn::Schema& columns) {
 }
 
 /// The table's columns, and `_ROW_ID` if it tracks rows.
-tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table,
-                                             const tarn::Options& overrides) {
-  constexpr const char* tracking = "row-tracking.enabled";
-  TARN_TRY(const bool has_row_ids,
-           (overrides.find(tracking) ? overrides : table.options).boolean(tracking, false));
+tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table) {
+  TARN_TRY(const bool has_row_ids, table.options.boolean("row-tracking.enabled", false));
   tarn::Schema columns = table.fields;
   if (has_row_ids) columns.push_back(row_id_field());
   return columns;
@@ -62,9 +60,11 @@ tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table,
 tarn::Result<Report> read_rows(const Planning& planning, const tarn::Query& query,
                                const RowRequest& request, Output& output) {
   if (!request.shown.empty()) output.begin_rows(names_of(request.shown));
-  const auto schemas = [&](std::int64_t id) { return planning.table().schema(id); };
+  const tarn::Table* branch = nullptr;  // of the split that is being added
+  const auto schemas = [&](std::int64_t id) { return branch->schema(id); };
   RowScanner scanner(request, schemas, planning.table().context(), output);
   TARN_TRY(const Report summary, planning.run(query, [&](const auto& split, const auto& plan) {
+    branch = &planning.table_of(split);
     return scanner.add(split, plan);
   }));
   Report report;
@@ -105,9 +105,10 @@ tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
   tarn::Context context = storage->context();
   context.float_order = arguments.float_order;
-  TARN_TRY(const auto planning, Planning::open(arguments.storage.table, arguments.splits, context));
+  TARN_TRY(const auto planning, Planning::open(arguments.storage.table, arguments.splits,
+                                               query.options.overrides, context));
 
-  TARN_TRY(const auto available, available_columns(planning->schema(), query.options.overrides));
+  TARN_TRY(const auto available, available_columns(planning->schema()));
   if (arguments.where) {
     TARN_TRY(query.where, from_arguments(tarn::parse_predicate(*arguments.where, available)));
   }
@@ -152,6 +153,7 @@ void add_scan_command(Commands& commands) {
                    "A lookup in a global index that would read more is left to the filter")
       ->excludes(split);
   add_table_options(*command, arguments->options);
+  add_time_travel_flags(*command, arguments->options);
   add_float_order(*command, arguments->float_order);
 }
 

@@ -12,6 +12,7 @@
 #include "commands.hpp"
 #include "search_libraries.hpp"
 #include "storage.hpp"
+#include "table_choice.hpp"
 
 namespace cli {
 namespace {
@@ -88,7 +89,7 @@ tarn::Result<Report> search_table(const SearchArguments& arguments) {
   TARN_TRY(host.libraries, host_libraries());
   TARN_TRY(const auto table,
            tarn::Table::open(*storage, arguments.storage.table, storage->context()));
-  TARN_TRY(const auto view, tarn::TableView::latest(table));
+  TARN_TRY(const auto view, blaming(host.overrides, tarn::TableView::open(table, host.overrides)));
   if (!tarn::find_field(view.schema().fields, arguments.column)) {
     return usage_error("the table has no column " + tarn::quote(arguments.column));
   }
@@ -136,6 +137,7 @@ void add_search_command(Commands& commands) {
       ->check(positive)
       ->needs(vector);
   add_table_options(*command, arguments->options);
+  add_time_travel_flags(*command, arguments->options);
 }
 
 }  // namespace cli
