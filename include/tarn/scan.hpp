@@ -4,6 +4,7 @@
 
 #include <tarn/arrow/row_filter.hpp>
 #include <tarn/meta/deletion_vector.hpp>
+#include <tarn/scan/column_recipe.hpp>
 #include <tarn/scan/exact_rows.hpp>
 #include <tarn/scan/planner.hpp>
 #include <tarn/scan/split_scanner.hpp>

@@ -10,3 +10,4 @@
 #include <tarn/table/read_options.hpp>
 #include <tarn/table/table.hpp>
 #include <tarn/table/table_view.hpp>
+#include <tarn/table/value_recipe.hpp>

@@ -1,4 +1,4 @@
-#include <tarn/avro/avro_file.hpp>
+#include <tarn/avro.hpp>
 #include <tarn/codec/all.hpp>
 
 #include "support/files.hpp"
@@ -55,6 +55,55 @@ TEST(Avro, ReadsEveryKindOfValue) {
   EXPECT_EQ(records_of(avro_container(every_kind, 1, every_kind_record())), Json::parse(R"([{
     "long": -64, "text": "foo", "flag": true, "float": 1.5, "double": -2.5, "fixed": "0102",
     "again": "0304", "enum": 1, "list": [3, 27, -1], "map": {"k": "ff"}, "next": null}])"));
+}
+
+TEST(Avro, ViewsValuesAsPaimonTypes) {
+  const MemorySource file(avro_container(every_kind, 1, every_kind_record()));
+  AvroReader reader = ok(AvroReader::open(file));
+  const AvroView row = *ok(reader.next());
+  // The logical type gives the unit, whatever the precision.
+  EXPECT_EQ(ok(row.member("long")->value(types::timestamp(6))), Datum::of_timestamp(-64));
+  EXPECT_EQ(ok(row.member("fixed")->value(types::decimal(4, 1))), Datum(0x102));
+  EXPECT_EQ(ok(row.member("list")->element(2).value(types::tinyint())), Datum(-1));
+  EXPECT_EQ(ok(row.member("map")->entry(0).first.value(types::string())), Datum("k"));
+  EXPECT_TRUE(row.member("next")->is_null());
+  EXPECT_FALSE(row.member("absent"));
+  EXPECT_FALSE(row.member("list")->entry_count());
+  EXPECT_EQ(row.member("text")->value(types::integer()).error().code(), ErrorCode::corrupt);
+  EXPECT_FALSE(ok(reader.next()));
+}
+
+/// The lengths of the texts that are a file's records.
+Result<std::vector<std::size_t>> text_lengths(ByteVector file) {
+  TARN_TRY(AvroReader reader, AvroReader::open(MemorySource(std::move(file))));
+  for (std::vector<std::size_t> lengths;;) {
+    TARN_TRY(const auto record, reader.next());
+    if (!record) return lengths;
+    TARN_TRY(const Datum text, record->value(types::string()));
+    lengths.push_back(text.bytes.size());
+  }
+}
+
+ByteVector file_of_texts(const std::vector<std::size_t>& lengths) {
+  const AvroSchema schema = ok(AvroSchema::parse(R"("string")", {}));
+  detail::AvroWriter writer(schema, {}, {});
+  for (const std::size_t length : lengths) {
+    const std::string text(length, 'x');
+    ok(writer.add(AvroValue::of(std::string_view(text))));
+  }
+  return ok(writer.finish());
+}
+
+TEST(Avro, ReadsBlocksThatCrossOrExceedItsWindow) {
+  const std::vector<std::size_t> lengths{3 << 20, 2 << 20, 1, 5 << 20, 0, 70'000, 2};
+  EXPECT_EQ(ok(text_lengths(file_of_texts(lengths))), lengths);
+}
+
+TEST(Avro, NeverTakesPartOfABlockForTheEnd) {
+  const ByteVector file = file_of_texts({3, 1});
+  for (std::size_t size = file_of_texts({}).size() + 1; size < file.size(); ++size) {
+    EXPECT_FALSE(text_lengths({file.data(), file.data() + size}).ok()) << size;
+  }
 }
 
 ByteVector rewrite_all(const std::vector<ByteVector>& inputs, const Context& context) {

@@ -19,6 +19,7 @@ struct FilePlan {
   bool needs_filter = true;
   /// The table's columns that this file supplies. The file knows them by the names and types of its
   /// own schema, `DataFileMeta::schema_id`. A column that no file of the group supplies is NULL.
+  /// Several files may each supply part of one: `column_recipes` works all this out.
   std::vector<std::int32_t> field_ids{};
 };
 

@@ -12,6 +12,7 @@
 
 #include <tarn/arrow/owner.hpp>
 #include <tarn/table/table_view.hpp>
+#include <tarn/table/value_recipe.hpp>
 
 // tarn reads no data file. It works out which file holds a column's current values, and the host
 // reads them.
@@ -26,7 +27,8 @@ struct ColumnSlice {
   std::uint64_t file_size = 0;
   std::uint64_t file_row_count = 0;
   std::uint64_t first_position = 0;  ///< Of the first value, counting the file's rows from 0.
-  /// As the file has it: it may have been renamed, or given another type, since.
+  /// As the file has it: it may have been renamed, or given another type, since. See
+  /// `value_recipe`.
   Field stored_column{"", types::boolean()};
 
   friend bool operator==(const ColumnSlice&, const ColumnSlice&) = default;
@@ -45,8 +47,9 @@ namespace detail {
 
 /// One column as one data file holds it.
 struct StoredColumn {
-  const Field* field;     ///< In the file's own schema.
-  std::int64_t sequence;  ///< The snapshot that last changed it in this file.
+  const TableSchema* schema;  ///< The file's own.
+  const Field* field;         ///< In that schema.
+  std::int64_t sequence;      ///< The snapshot that last changed it in this file.
 };
 
 /// Finds one column, by its id, in data files of any schema.
@@ -56,6 +59,8 @@ class ColumnLocator {
   ColumnLocator(const Table& table, std::int32_t field_id, Fetcher* fetcher = nullptr)
       : table_(table), field_id_(field_id), fetcher_(fetcher) {}
 
+  std::int32_t field_id() const { return field_id_; }
+
   Result<std::optional<StoredColumn>> find(const DataFileMeta& file) {
     if (!schema_ || schema_->id != file.schema_id) {
       TARN_TRY(schema_, fetcher_ ? folder_of(table_).schema(file.schema_id, *fetcher_)
@@ -63,18 +68,12 @@ class ColumnLocator {
       field_ = schema_->find_by_id(field_id_);
     }
     if (!field_) return std::nullopt;
-    auto position = static_cast<std::size_t>(field_ - schema_->fields.data());
-    std::size_t count = schema_->fields.size();
-    if (file.write_cols) {
-      const std::vector<std::string>& names = *file.write_cols;
-      position = static_cast<std::size_t>(std::find(names.begin(), names.end(), field_->name) -
-                                          names.begin());
-      count = names.size();
-      if (position == count) return std::nullopt;
-    }
+    const auto place = place_of(*schema_, file, *field_);
+    if (!place) return std::nullopt;
     const auto& sequences = file.write_cols_sequences;
-    const bool known = sequences && sequences->size() == count;
-    return StoredColumn{field_, known ? (*sequences)[position] : file.max_sequence_number};
+    const bool known = sequences && sequences->size() == place->count;
+    return StoredColumn{schema_.get(), field_,
+                        known ? (*sequences)[place->position] : file.max_sequence_number};
   }
 
  private:
@@ -89,22 +88,27 @@ class ColumnLocator {
 inline Status slice_group(const TableBucket& bucket, const FileGroup& group, RowRange window,
                           ColumnLocator& locator, std::vector<ColumnSlice>& out) {
   const auto files = files_of(bucket, group);
-  std::vector<const Field*> fields(files.size());
+  std::vector<StoredColumn> columns(files.size());
   FilePlaces sources;
   for (std::size_t i = 0; i < files.size(); ++i) {
     TARN_TRY(const auto stored, locator.find(files[i]));
     if (!stored) continue;
-    fields[i] = stored->field;
+    columns[i] = *stored;
     sources.push_back(i);
   }
-  choose_sources(sources, [&](std::size_t i) -> const DataFileMeta& { return files[i]; });
+  const auto file_at = [&](std::size_t i) { return WrittenFile{files[i], *columns[i].schema}; };
+  if (choose_sources(sources, locator.field_id(), file_at)) {
+    return unsupported("the members of column ", quote(columns[sources[0]].field->name),
+                       " lie in several files, which a slice cannot describe");
+  }
   const auto start = std::ssize(out);
   RangeList open{window};
   for (const std::size_t i : sources) {
     const DataFileMeta* file = &files[i];
     for (const RowRange rows : ranges_within(open, row_range_of(*file))) {
       out.push_back({rows, file->path(bucket.path), file->file_size, file->row_count,
-                     rows.first - *file->first_row_id, *fields[i]});
+                     rows.first - *file->first_row_id,
+                     as_written(*columns[i].schema, *file, *columns[i].field)});
     }
     open = ranges_without(open, {row_range_of(*file)});
   }

@@ -37,6 +37,7 @@ struct AvroType {
   /// A record's fields, a union's branches, or the one type of an array's or a map's items.
   std::vector<const AvroType*> children{};
   std::vector<std::string> field_names{};
+  std::string logical{};  ///< The `logicalType` of a long, which gives a time its unit.
 };
 
 /// A parsed schema. Its types may form cycles, and stay where they are when it is moved.
@@ -83,6 +84,11 @@ class AvroSchema {
     if (!type->is_string()) return add(*type, space);
     const auto& name = type->get_ref<const std::string&>();
     if (name == "record" || name == "enum" || name == "fixed") return define(name, object, space);
+    if (const Json* logical = object.find("logicalType"); logical && name == "long") {
+      AvroType* number = make(AvroKind::int64);
+      number->logical = json_as_text(*logical);
+      return number;
+    }
     if (name != "array" && name != "map") return by_name(name, space);
     TARN_TRY(const Json* items, object.member(name == "map" ? "values" : "items"));
     TARN_TRY(const AvroType* item, add(*items, space));

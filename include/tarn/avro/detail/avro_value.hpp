@@ -29,6 +29,7 @@ struct AvroValue {
   Bytes bytes{};                     ///< Floats stay bytes: Paimon's metadata has none to read.
   const AvroType* record = nullptr;  ///< Names the items of a record.
   std::vector<AvroValue> items{};    ///< A map's keys and values alternate.
+  const AvroType* branch = nullptr;  ///< The type that was chosen, if this was read as a union.
 
   static AvroValue of(std::int64_t number) { return {AvroKind::int64, number}; }
   static AvroValue of(Bytes bytes) { return {AvroKind::bytes, 0, bytes}; }
@@ -112,7 +113,8 @@ class AvroDecoder {
     }
     TARN_TRY(const std::int64_t branch, read_avro_long(in_));
     if (branch < 0 || branch >= std::ssize(type.children)) return in_.fault("no branch ", branch);
-    return read(*type.children[static_cast<std::size_t>(branch)], out, depth + 1);
+    out.branch = type.children[static_cast<std::size_t>(branch)];
+    return read(*out.branch, out, depth + 1);
   }
 
   Status take(std::uint64_t size, AvroValue& out) {

@@ -12,6 +12,7 @@
 #include <tarn/scan/detail/file_groups.hpp>
 #include <tarn/scan/detail/scan_filter.hpp>
 #include <tarn/scan/detail/scan_schemas.hpp>
+#include <tarn/types/detail/casts.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -61,13 +62,16 @@ class GroupFilter {
       TARN_TRY(const Field* field, schema->find_in(group_.file(i), test.field->id));
       if (field) sources.push_back(i);
     }
-    choose_sources(sources, [&](std::size_t i) -> const DataFileMeta& { return group_.file(i); });
+    const bool is_merged = choose_sources(sources, test.field->id, [&](std::size_t i) {
+      return WrittenFile{group_.file(i), (*schemas_.of(group_.file(i)))->schema()};
+    });
     if (sources.empty()) return std::nullopt;
     const DataFileMeta& file = group_.file(sources[0]);
     const StoredSchema* schema = *schemas_.of(file);
-    const Field* field = schema->find(test.field->id);
-    return Supplier{&file, schema, field,
-                    !file.is_dedicated() && keeps_datums(field->type, test.field->type)};
+    const Field* field = *schema->find_in(file, test.field->id);
+    return Supplier{
+        &file, schema, field,
+        !is_merged && !file.is_dedicated() && keeps_datums(field->type, test.field->type)};
   }
 
   /// Before a merge, a row that fails a test of a value may be needed to replace one that passes.
@@ -86,8 +90,9 @@ class GroupFilter {
     if (!supplier->comparable || !test.map_key.empty() || !test.use_statistics)
       return Verdict::maybe;
     const Field& field = *supplier->field;
-    return judge_bounds(test.values(), field.type,
-                        bounds_in(*supplier->file, supplier->schema->fields(), field));
+    return judge_bounds(
+        test.values(), field.type,
+        bounds_in(*supplier->file, supplier->schema->fields_of(*supplier->file), field));
   }
 
   Result<Match> look_up_test(const ScanFilter& test, std::span<const FileIndexType> types,

@@ -136,14 +136,18 @@ class GroupSteps {
     return RowSelection::of(file.row_count, std::move(rows), fewer, context_);
   }
 
-  /// A column stays with its sources, as far as the first that has all of the group's rows.
-  static void drop_replaced_columns(const ScanGroup& group, std::span<FilePlan> plans) {
+  /// A column stays with its sources, as far as the first that has all of the group's rows, or with
+  /// all that have some of its members.
+  void drop_replaced_columns(const ScanGroup& group, std::span<FilePlan> plans) const {
+    const auto file_at = [&](std::size_t i) {
+      return WrittenFile{group.file(i), (*setup_.schemas.of(group.file(i)))->schema()};
+    };
     std::map<std::int32_t, FilePlaces> sources;
     for (std::size_t i = 0; i < plans.size(); ++i) {
       for (const std::int32_t id : plans[i].field_ids) sources[id].push_back(i);
     }
     for (auto& [id, places] : sources) {
-      choose_sources(places, [&](std::size_t i) -> const DataFileMeta& { return group.file(i); });
+      if (choose_sources(places, id, file_at)) continue;
       const auto whole = std::find_if(places.begin(), places.end(), [&](std::size_t i) {
         return group.file(i).row_count == group.rows.row_count();
       });

@@ -13,30 +13,12 @@
 
 #include <tarn/meta/data_file.hpp>
 #include <tarn/scan/detail/statistics.hpp>
-#include <tarn/table/table_schema.hpp>
+#include <tarn/table/detail/write_columns.hpp>
 
 // What a data file holds, in terms of the table's present columns. Only field ids carry over from
 // one schema to the next: a name may since have passed to another column.
 
 namespace tarn::inline v1::detail {
-
-/// Whether values written as `stored` keep their datums when they are read as `read`.
-inline bool keeps_datums(const DataType& stored, const DataType& read) {
-  if (stored.is_integer() && read.is_integer()) return stored.kind() <= read.kind();
-  if (stored.kind() != read.kind()) return false;
-  switch (stored.kind()) {
-    case TypeKind::decimal:
-    case TypeKind::time:
-    case TypeKind::timestamp:
-    case TypeKind::timestamp_ltz:
-      return stored.scale() == read.scale() && stored.precision() <= read.precision();
-    case TypeKind::varchar:
-    case TypeKind::varbinary:
-      return stored.length() <= read.length();
-    default:
-      return stored.with_nullable(true) == read.with_nullable(true);
-  }
-}
 
 /// A schema that files were written with.
 class StoredSchema {
@@ -53,21 +35,33 @@ class StoredSchema {
     for (std::size_t i = 0; i < is_live.size(); ++i) {
       const Field& field = fields()[i];
       by_name_.emplace_back(field.name, is_live[i] ? std::optional(field.id) : std::nullopt);
+      if (!is_implied(*stored_, field)) continue;
+      implied_.push_back(field);
       if (is_live[i]) live_ids_.push_back(field.id);
     }
+    if (implied_.size() == fields().size()) implied_ = Schema();
     std::sort(by_name_.begin(), by_name_.end());
   }
 
+  const TableSchema& schema() const { return *stored_; }
   const Schema& fields() const { return stored_->fields; }
+
+  /// The fields that the statistics of `file` go by.
+  const Schema& fields_of(const DataFileMeta& file) const {
+    return file.write_cols || implied_.empty() ? fields() : implied_;
+  }
 
   const Field* find(std::int32_t id) const {
     const auto* found = look_up(by_id_, id);
     return found ? *found : nullptr;
   }
 
-  /// The column `id` as `file` has it, or null.
+  /// The column `id`, among `fields_of(file)`, if the file has any part of it. Otherwise null.
   Result<const Field*> find_in(const DataFileMeta& file, std::int32_t id) const {
-    if (!file.write_cols) return find(id);
+    if (!file.write_cols) {
+      const Field* field = find(id);
+      return field && !implied_.empty() ? find_field(implied_, field->name) : field;
+    }
     TARN_TRY(const auto ids, ids_in(file));
     return std::find(ids.begin(), ids.end(), id) == ids.end() ? nullptr : find(id);
   }
@@ -77,8 +71,12 @@ class StoredSchema {
     if (!file.write_cols) return live_ids_;
     std::vector<std::int32_t> ids;
     for (const std::string& name : *file.write_cols) {
-      if (const auto* found = look_up(by_name_, std::string_view(name))) {
-        if (*found) ids.push_back(**found);
+      if (const auto* whole = look_up(by_name_, std::string_view(name))) {
+        if (*whole) ids.push_back(**whole);
+      } else if (const Field* row = follow_path(fields(), name).first;
+                 row && writes_members(*stored_)) {
+        const auto id = *look_up(by_name_, std::string_view(row->name));
+        if (id && std::find(ids.begin(), ids.end(), *id) == ids.end()) ids.push_back(*id);
       } else if (!is_tracking_column(name)) {
         return corrupt("data file ", quote(file.file_name), " has the column ", quote(name),
                        ", which schema ", stored_->id, " lacks");
@@ -99,7 +97,8 @@ class StoredSchema {
   std::vector<std::pair<std::int32_t, const Field*>> by_id_;
   /// With the id, if the table still has the column.
   std::vector<std::pair<std::string_view, std::optional<std::int32_t>>> by_name_;
-  std::vector<std::int32_t> live_ids_;
+  std::vector<std::int32_t> live_ids_;  ///< Of a file that lists no columns.
+  Schema implied_;                      ///< The fields of such a file, unless they are all of them.
 };
 
 /// A table's present schema, and those that its files were written with.

@@ -14,30 +14,12 @@
 #include <tarn/meta/binary_row.hpp>
 #include <tarn/table/table_schema.hpp>
 #include <tarn/types/convert.hpp>
+#include <tarn/types/detail/java_text.hpp>
 
 // A manifest gives a file's partition as values, and leaves the reader to spell its folder exactly
 // as the writer did: `<root>/<key>=<value>/.../bucket-<number>`.
 
 namespace tarn::inline v1::detail {
-
-/// As Java prints a float: plain from 0.001 up to 10^7, and like `1.5E10` otherwise. Before JDK 19
-/// it gave a few values more digits than they need, which this does not.
-template <std::floating_point T>
-std::string java_float_text(T value) {
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
-  const T size = std::abs(value);
-  const bool plain = size == 0 || (size >= static_cast<T>(0.001) && size < 10'000'000);
-  char buffer[40];
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  const std::string text(buffer, std::to_chars(buffer, buffer + sizeof buffer, value, format).ptr);
-  const std::size_t e = text.find('e');
-  std::string out = text.substr(0, e);
-  if (out.find('.') == std::string::npos) out += ".0";
-  if (plain) return out;
-  return concat(out, text[e + 1] == '-' ? "E-" : "E",
-                text.substr(text.find_first_not_of('0', e + 2)));
-}
 
 /// As Java's `LocalDateTime` prints: `2024-01-31T08:00`, then only as many digits as it needs.
 inline std::string java_date_time_text(Datum value) {

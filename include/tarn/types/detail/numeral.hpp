@@ -59,6 +59,16 @@ class Numeral {
     return {negative_ ? -number - (exact ? 0 : 1) : number, exact};
   }
 
+  /// As `scaled`, but rounded half away from zero.
+  Int128 rounded(int scale) const {
+    Numeral size = *this;
+    size.negative_ = false;
+    const std::int64_t next = std::ssize(digits_) + exponent_ + scale;
+    const bool up =
+        next >= 0 && next < std::ssize(digits_) && digits_[static_cast<std::size_t>(next)] >= '5';
+    return (size.scaled(scale).number + (up ? 1 : 0)) * (negative_ ? -1 : 1);
+  }
+
   /// The nearest `T`, rounded once. A zero keeps its sign.
   template <std::floating_point T>
   T nearest() const {
