@@ -114,7 +114,8 @@ TEST(Recipes, RefuseAColumnThatWasNotPlanned) {
 TEST(Recipes, AreReadAsTheManualShows) {
   const PlannedColumns table("evolved-parquet", "id = 0");
   const SnapshotView& view = table.view;
-  const auto& [split, plan] = table.planned;
+  const Split& split = table.planned.split;
+  const SplitPlan& plan = table.planned.plan;
   const GroupPlan& group = plan.groups[0];
   const Schema columns{table.field("swap")};
   std::vector<std::string> read;
@@ -122,7 +123,7 @@ TEST(Recipes, AreReadAsTheManualShows) {
     read.push_back(name + " of " + path.substr(path.rfind('.')));
   };
   ok([&]() -> Status {
-    const auto schemas = [&](std::int64_t id) { return view.table().schema(id); };
+    const auto schemas = [&](std::int64_t id) { return view.table_of(split).schema(id); };
     TARN_TRY(const auto recipes, tarn::column_recipes(columns, split, plan, group, schemas));
     for (const tarn::ColumnRecipe& recipe : recipes) {
       for (const tarn::ColumnSource& source : recipe.sources) {
@@ -147,7 +148,7 @@ TEST(WriteColumns, StatisticsDoNotAnswerForARowThatIsPartlyReplaced) {
   }
   const Predicate present = ok(parse_predicate("n IS NOT NULL", table.view.schema().fields));
   const auto scanner =
-      ok(SplitScanner::create(ok(table.view.table().schemas()), present, table.files));
+      ok(SplitScanner::create({*ok(table.view.table().schema(0))}, present, table.files));
   std::vector<std::uint64_t> selected;
   for (const GroupPlan& group : ok(scanner.plan(split)).groups)
     selected.push_back(group.rows.count());

@@ -1,5 +1,6 @@
 // A table's metadata: Avro files, schemas, snapshots and the messages of maintenance.
 
+#include <tarn/avro.hpp>
 #include <tarn/maintenance/scalar_family.hpp>
 #include <tarn/maintenance/serialization.hpp>
 #include <tarn/scan/table_scan.hpp>
@@ -10,7 +11,36 @@
 namespace tarn::test::fuzz {
 namespace {
 
+/// Reads a value in every way that it allows, and returns how many those are.
+std::size_t walk_avro(const AvroView& view) {
+  std::size_t ways = 0;
+  for (const DataType& type : {types::float32(), types::float64(), types::decimal(38, 2),
+                               types::time(), types::timestamp(), types::string()}) {
+    if (view.value(type).ok()) ++ways;
+  }
+  for (const char* name : {"a", "c", "d", "_FILE", "_FILE_NAME", "_CREATION_TIME"}) {
+    if (const auto member = view.member(name)) ways += walk_avro(*member);
+  }
+  for (std::size_t i = 0; i < view.entry_count().value_or(0); ++i) {
+    ways += walk_avro(view.entry(i).first) + walk_avro(view.entry(i).second);
+  }
+  for (std::size_t i = 0; !view.entry_count() && i < view.element_count().value_or(0); ++i) {
+    ways += walk_avro(view.element(i));
+  }
+  return ways;
+}
+
+Result<std::string> walk_avro_file(const AnySource& source, const Context& context) {
+  TARN_TRY(AvroReader reader, AvroReader::open(source, context));
+  for (std::size_t ways = 0;;) {
+    TARN_TRY(const auto record, reader.next());
+    if (!record) return std::to_string(ways);
+    ways += walk_avro(*record);
+  }
+}
+
 void run_avro(const Input& input, Probe& probe) {
+  probe.note("views", walk_avro_file(probe.source(input.body), probe.context));
   probe.note("records", describe_avro_file(probe.source(input.body), probe.context));
 }
 

@@ -231,8 +231,8 @@ TEST_F(ScanProgram, RefusesByName) {
   Split split = ScanGolden("types").splits[0];
   split.data_files[0].row_count += 1;
   EXPECT_TRUE(exits(run_scan("types", {}, &split), 1, "is listed with 5"));
-  split.data_files[0].file_name = "data-0.orc";
-  EXPECT_TRUE(exits(run_scan("types", {}, &split), 1, "format 'orc'"));
+  split.data_files[0].file_name = "data-0.lance";
+  EXPECT_TRUE(exits(run_scan("types", {}, &split), 1, "format 'lance'"));
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ inline void add_float_order(CLI::App& command, tarn::FloatOrder& order) {
 /// `query`, `build` and `inspect`, which `tarn` runs itself.
 void add_file_commands(Commands& commands);
 
-/// A command that reads Parquet. These live in `tarn-parquet`, so that `tarn` starts without Arrow.
+/// A command that reads data files. These live in `tarn-parquet`, so `tarn` starts without Arrow.
 struct TableCommand {
   const char* name;
   const char* description;

@@ -11,3 +11,14 @@ tarn_add_program(tarn_parquet ${sources})
 target_link_libraries(tarn_parquet PRIVATE tarn_commands Parquet::parquet_shared ${CMAKE_DL_LIBS})
 set_target_properties(tarn_parquet PROPERTIES
   OUTPUT_NAME tarn-parquet RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Its own CMake package would ask for the development files of everything that it links.
+find_path(TARN_ORC_INCLUDE_DIR orc/OrcFile.hh)
+find_library(TARN_ORC_LIBRARY orc)
+if(TARN_ORC_INCLUDE_DIR AND TARN_ORC_LIBRARY MATCHES "${CMAKE_SHARED_LIBRARY_SUFFIX}$")
+  target_include_directories(tarn_parquet SYSTEM PRIVATE ${TARN_ORC_INCLUDE_DIR})
+  target_link_libraries(tarn_parquet PRIVATE ${TARN_ORC_LIBRARY})
+  target_compile_definitions(tarn_parquet PRIVATE TARN_HAS_ORC)
+else()
+  message(STATUS "The ORC library was not found: tarn will not read ORC data files")
+endif()

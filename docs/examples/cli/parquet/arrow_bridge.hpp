@@ -34,13 +34,17 @@ tarn::Result<T> from_arrow(arrow::Result<T> result) {
   return std::move(result).MoveValueUnsafe();
 }
 
+/// Paimon keeps a timestamp's milliseconds even at a lower precision.
+inline tarn::DataType with_milliseconds(const tarn::DataType& type) {
+  if (type.is_timestamp() && type.precision() < 3) return tarn::DataType(type.kind(), 3);
+  if (type.children().empty()) return type;
+  tarn::Schema children(type.children().begin(), type.children().end());
+  for (tarn::Field& child : children) child.type = with_milliseconds(child.type);
+  return tarn::DataType(type.kind(), children, type.length()).with_nullable(type.nullable());
+}
+
 inline tarn::Result<std::shared_ptr<arrow::Schema>> to_arrow_schema(tarn::Schema columns) {
-  for (tarn::Field& column : columns) {
-    // Paimon keeps milliseconds even at a lower precision.
-    if (column.type.is_timestamp() && column.type.precision() < 3) {
-      column.type = tarn::DataType(column.type.kind(), 3);
-    }
-  }
+  for (tarn::Field& column : columns) column.type = with_milliseconds(column.type);
   return from_arrow(arrow::ImportSchema(&*tarn::schema_to_arrow(columns)));
 }
 

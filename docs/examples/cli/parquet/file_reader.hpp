@@ -1,215 +1,54 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
-#include <arrow/array.h>
-#include <arrow/buffer.h>
-#include <arrow/compute/api_vector.h>
-#include <arrow/datum.h>
-#include <parquet/arrow/reader.h>
-#include <parquet/arrow/schema.h>
-#include <parquet/column_reader.h>
-#include <parquet/exception.h>
-#include <parquet/file_reader.h>
+#include <arrow/record_batch.h>
 
 #include <tarn/scan.hpp>
-
-#include "arrow_bridge.hpp"
-#include "data_file.hpp"
 
 namespace cli {
 
 using BatchPointer = std::shared_ptr<arrow::RecordBatch>;
 
-/// Reads the selected rows of some columns of one Parquet file.
-class ParquetReader {
+inline constexpr std::size_t rows_in_batch = 8192;
+
+/// What reading any of a table's data files takes.
+struct ReadSettings {
+  /// `overrides` beat the table's options. The files come from `context.files`.
+  static tarn::Result<ReadSettings> of(const tarn::TableSchema& table,
+                                       const tarn::Options& overrides,
+                                       const tarn::Context& context) {
+    constexpr const char* legacy = "orc.timestamp-ltz.legacy.type";
+    TARN_TRY(const bool shifts,
+             (overrides.find(legacy) ? overrides : table.options).boolean(legacy, true));
+    return ReadSettings{context, shifts};
+  }
+
+  tarn::Context context;
+  /// Whether ORC files hold a timestamp with a local time zone as if it had none.
+  bool orc_shifts_instants = true;
+};
+
+/// Some rows of some columns of one data file.
+struct FileRead {
+  tarn::FileRef file;
+  tarn::RowSelection rows;
+  std::vector<tarn::ValueRecipe> columns{};  ///< At least one, and each is stored.
+};
+
+/// Gives the rows of a `FileRead` in order, and its columns in their present types.
+class FileReader {
  public:
-  /// There must be at least one column. It fetches the first row groups too, if they are small.
-  static tarn::Result<ParquetReader> open(const tarn::FileRef& file, tarn::RowSelection rows,
-                                          const std::vector<std::string>& columns,
-                                          const tarn::Context& context) {
-    const std::string& path = file.path;
-    if (!path.ends_with(".parquet")) {
-      return tarn::Error(tarn::ErrorCode::unsupported,
-                         "the data format " + tarn::quote(path.substr(path.rfind('.') + 1)) +
-                             " is not supported; this program reads only Parquet")
-          .within(path);
-    }
-    ParquetReader out;
-    out.path_ = path;
-    out.rows_ = std::move(rows);
-    TARN_TRY(out.bytes_, DataFile::open(file, context));
-    TARN_CHECK(out.guarded([&] { return out.read_footer(columns); }));
-    return out;
-  }
+  /// The file's name says its format.
+  static tarn::Result<std::unique_ptr<FileReader>> open(const FileRead& read,
+                                                        const ReadSettings& settings);
 
-  /// The columns, in the order asked for and in the file's own types. Null at the end.
-  tarn::Result<BatchPointer> next() {
-    return guarded([&] { return next_batch(); });
-  }
+  virtual ~FileReader() = default;
 
- private:
-  /// How much is fetched before it is needed. A scan has several files open, each with this much.
-  static constexpr std::int64_t read_ahead = 8 << 20;
-
-  ParquetReader() = default;
-
-  /// Names the file in an error. Parts of the Parquet library throw on a damaged one.
-  template <class Step>
-  std::invoke_result_t<Step> guarded(const Step& step) const {
-    try {
-      return step().within(path_);
-    } catch (const parquet::ParquetException& error) {
-      return tarn::Error(tarn::ErrorCode::corrupt, error.what()).within(path_);
-    }
-  }
-
-  tarn::Status read_footer(const std::vector<std::string>& columns) {
-    // `bytes_` holds the column chunks, so Arrow need keep no more than a page of each.
-    parquet::ReaderProperties decoding;
-    decoding.enable_buffered_stream();
-    parquet::ArrowReaderProperties properties;
-    properties.set_batch_size(8192);
-    properties.set_pre_buffer(false);
-    parquet::arrow::FileReaderBuilder builder;
-    TARN_CHECK(from_arrow(builder.Open(bytes_, decoding)));
-    TARN_TRY(file_, from_arrow(builder.properties(properties)->Build()));
-    metadata_ = file_->parquet_reader()->metadata();
-    std::uint64_t stored_rows = 0;
-    for (int i = 0; i < metadata_->num_row_groups(); ++i) stored_rows += rows_in_group(i);
-    if (stored_rows != rows_.row_count()) {
-      return tarn::Error(tarn::ErrorCode::corrupt, "the file has " + std::to_string(stored_rows) +
-                                                       " rows, but is listed with " +
-                                                       std::to_string(rows_.row_count()));
-    }
-    for (const std::string& column : columns) TARN_CHECK(add_column(column));
-    return fetch_row_groups(0, 0);
-  }
-
-  tarn::Result<BatchPointer> next_batch() {
-    // A row group is left as soon as it has no more selected rows.
-    while (rows_.count_in(position_, group_end_ - position_) != 0 || next_row_group()) {
-      if (!batches_) TARN_CHECK(open_row_group());
-      TARN_TRY(BatchPointer batch, from_arrow(batches_->Next()));
-      if (!batch) return tarn::Error(tarn::ErrorCode::corrupt, "a row group is truncated");
-      const auto size = static_cast<std::size_t>(batch->num_rows());
-      const std::uint64_t first = std::exchange(position_, position_ + size);
-      const std::uint64_t selected = rows_.count_in(first, size);
-      if (selected == size) return batch;
-      if (selected == 0) continue;
-
-      // Mask words are the bits of an Arrow boolean array.
-      std::vector<std::uint64_t> words((size + 63) / 64);
-      rows_.fill_mask(first, size, words);
-      const arrow::BooleanArray mask(batch->num_rows(), arrow::Buffer::Wrap(words));
-      TARN_TRY(const arrow::Datum kept, from_arrow(arrow::compute::Filter(batch, mask)));
-      return kept.record_batch();
-    }
-    return BatchPointer();
-  }
-
-  std::uint64_t rows_in_group(int group) const {
-    return static_cast<std::uint64_t>(metadata_->RowGroup(group)->num_rows());
-  }
-
-  tarn::Status add_column(const std::string& name) {
-    for (const parquet::arrow::SchemaField& field : file_->manifest().schema_fields) {
-      if (field.field->name() != name) continue;
-      add_leaves(field);
-      return {};
-    }
-    return tarn::Error(tarn::ErrorCode::unsupported,
-                       "the file does not store the column " + tarn::quote(name));
-  }
-
-  void add_leaves(const parquet::arrow::SchemaField& field) {
-    if (field.is_leaf()) leaves_.push_back(field.column_index);
-    for (const auto& child : field.children) add_leaves(child);
-  }
-
-  /// Moves to the next row group that has a selected row.
-  bool next_row_group() {
-    batches_.reset();
-    while (row_group_ + 1 < metadata_->num_row_groups()) {
-      position_ = group_end_;
-      group_end_ += rows_in_group(++row_group_);
-      if (rows_.count_in(position_, group_end_ - position_) != 0) return true;
-    }
-    return false;
-  }
-
-  /// Fetches the wanted columns of the row groups from `group` on that have selected rows: the
-  /// current one in any case, and others as far as `read_ahead` goes. `group` starts at
-  /// `first_row`.
-  tarn::Status fetch_row_groups(int group, std::uint64_t first_row) {
-    const auto ranges_of = [&](const std::vector<int>& groups) {
-      return from_arrow(
-          file_->parquet_reader()->GetReadRanges(groups, leaves_, bytes_->gap(), INT64_MAX));
-    };
-    std::vector<int> groups;
-    std::int64_t size = 0;
-    for (; group < metadata_->num_row_groups(); first_row += rows_in_group(group++)) {
-      if (rows_.count_in(first_row, rows_in_group(group)) == 0) continue;
-      TARN_TRY(const auto ranges, ranges_of({group}));
-      for (const arrow::io::ReadRange& range : ranges) size += range.length + bytes_->gap();
-      if (size > read_ahead && group != row_group_) break;
-      groups.push_back(group);
-    }
-    fetched_end_ = group;
-    TARN_TRY(const auto ranges, ranges_of(groups));
-    return bytes_->fetch(ranges);
-  }
-
-  tarn::Status open_row_group() {
-    if (row_group_ >= fetched_end_) TARN_CHECK(fetch_row_groups(row_group_, position_));
-    for (const int leaf : leaves_) {
-      const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
-      if (column.physical_type() != parquet::Type::INT96 || fits_nanoseconds(leaf)) continue;
-      return tarn::Error(tarn::ErrorCode::unsupported,
-                         "the column " + tarn::quote(column.name()) +
-                             " has timestamps outside the years 1678 to 2261, which Arrow's "
-                             "nanoseconds cannot hold");
-    }
-    TARN_TRY(batches_, from_arrow(file_->GetRecordBatchReader({row_group_}, leaves_)));
-    return {};
-  }
-
-  /// Arrow would wrap such values around without a word.
-  bool fits_nanoseconds(int leaf) const {
-    constexpr std::int64_t batch = 1024;
-    constexpr std::int64_t most_days = INT64_MAX / parquet::kNanosecondsPerDay - 1;
-    const auto reader = std::static_pointer_cast<parquet::Int96Reader>(
-        file_->parquet_reader()->RowGroup(row_group_)->Column(leaf));
-    std::vector<std::int16_t> definitions(batch);
-    std::vector<std::int16_t> repetitions(batch);
-    std::vector<parquet::Int96> values(batch);
-    const auto fits = [](const parquet::Int96& value) {
-      return std::abs(std::int64_t{value.value[2]} - parquet::kJulianToUnixEpochDays) <= most_days;
-    };
-    for (std::int64_t count = 0; reader->HasNext();) {
-      reader->ReadBatch(batch, definitions.data(), repetitions.data(), values.data(), &count);
-      if (!std::all_of(values.begin(), values.begin() + count, fits)) return false;
-    }
-    return true;
-  }
-
-  std::string path_;
-  tarn::RowSelection rows_;
-  std::shared_ptr<DataFile> bytes_;
-  std::unique_ptr<parquet::arrow::FileReader> file_;
-  std::shared_ptr<parquet::FileMetaData> metadata_;
-  std::vector<int> leaves_;
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
-  int row_group_ = -1;
-  int fetched_end_ = 0;  // the first row group that has not been fetched
-  std::uint64_t position_ = 0;
-  std::uint64_t group_end_ = 0;
+  /// Null at the end. A batch may be empty.
+  virtual tarn::Result<BatchPointer> next() = 0;
 };
 
 }  // namespace cli

@@ -110,9 +110,7 @@ tarn::Result<tarn::MaintenanceReport> run_round(const tarn::Table& table,
 
 tarn::Result<Report> maintain(const MaintainArguments& arguments) {
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
-  ParquetColumnReader columns(storage->context());
-  tarn::MaintenanceHost host{.columns = &columns,
-                             .parallelism = arguments.threads,
+  tarn::MaintenanceHost host{.parallelism = arguments.threads,
                              .spill_files = storage.get(),
                              .spill_folder = std::filesystem::temp_directory_path().string()};
   TARN_TRY(host.families, host_families());
@@ -142,6 +140,9 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
                   {"rows_without_ids", plan.rows_without_ids}};
   }
   TARN_TRY(const auto schema, table.latest_schema());
+  TARN_TRY(const auto settings, ReadSettings::of(*schema, host.overrides, storage->context()));
+  DataColumnReader columns(settings);
+  host.columns = &columns;
   TARN_TRY(const auto done, run_round(table, arguments, index, host));
   return Report{{"snapshot_id", done.snapshot_id ? Report(*done.snapshot_id) : Report()},
                 {"added", describe_entries(done.added, *schema)},

@@ -3,93 +3,68 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/array/util.h>
-#include <arrow/compute/cast.h>
+
+#include "arrow_bridge.hpp"
 
 namespace cli {
 namespace {
 
-/// Whether Arrow's cast gives what Paimon's does: both keep every value as it is.
-bool is_widening(const tarn::DataType& from, const tarn::DataType& to) {
-  using Kind = tarn::TypeKind;
-  if (from.with_nullable(true) == to.with_nullable(true)) return true;
-  if (from.is_integer() && to.is_integer()) return from.kind() < to.kind();
-  if (to.kind() == Kind::float64) {
-    return from.kind() == Kind::float32 || (from.is_integer() && from.kind() != Kind::bigint);
-  }
-  if (from.kind() != to.kind()) return false;
-  if (to.kind() == Kind::decimal) {
-    return from.scale() <= to.scale() &&
-           from.precision() - from.scale() <= to.precision() - to.scale();
-  }
-  if (to.kind() == Kind::varchar || to.kind() == Kind::varbinary) {
-    return from.length() <= to.length();
-  }
-  return (to.is_timestamp() || to.kind() == Kind::time) && from.precision() <= to.precision();
+tarn::FileRef file_of(const std::string& path, std::uint64_t size) {
+  tarn::FileRef file{path};
+  if (size != 0) file.size = size;
+  return file;
 }
 
-/// The name under which `file` stores `field`.
-tarn::Result<std::string> stored_name(const SchemaById& schemas, const tarn::DataFileMeta& file,
-                                      const tarn::Field& field) {
-  if (field == row_id_field()) return field.name;
-  TARN_TRY(const auto schema, schemas(file.schema_id));
-  const tarn::Field* stored = schema->find_by_id(field.id);
-  if (!stored) {
-    return tarn::Error(tarn::ErrorCode::not_found,
-                       "schema " + std::to_string(file.schema_id) + " does not have it");
-  }
-  if (is_widening(stored->type, field.type)) return stored->name;
-  return tarn::Error(tarn::ErrorCode::unsupported,
-                     "its type has changed from " + stored->type.to_string() + " to " +
-                         field.type.to_string() + ", a conversion that this program lacks");
+tarn::RowSelection rows_from(std::uint64_t first, std::uint64_t count, std::uint64_t row_count) {
+  return tarn::RowSelection::of(row_count, tarn::RowSet::of_range({first, first + count - 1}));
 }
 
-/// The files from which to read a column, in the order of their rows. None: it is NULL.
-tarn::Result<std::vector<std::size_t>> files_with(const tarn::Field& field,
-                                                  const tarn::Split& split,
-                                                  const tarn::SplitPlan& plan,
-                                                  const tarn::GroupPlan& group) {
-  if (field == row_id_field()) return std::vector{group.files[0]};
-  std::vector<std::size_t> files;
-  std::uint64_t covered = 0;
-  bool supplied = false;
-  for (const std::size_t i : group.files) {
-    const auto& ids = plan.files[i].field_ids;
-    if (std::find(ids.begin(), ids.end(), field.id) == ids.end()) continue;
-    supplied = true;
-    const tarn::DataFileMeta& file = split.data_files[i];
-    if (file.first_row_id.value_or(0) - group.first_row_id.value_or(0) == covered) {
-      files.push_back(i);
-      covered += file.row_count;
-    } else if (files.empty() ||
-               file.max_sequence_number >= split.data_files[files.back()].max_sequence_number) {
-      covered = UINT64_MAX;  // a gap, or a newer file over part of an older one
-      break;
+/// A file whose rows have no first id stores each row's own.
+tarn::ColumnRecipe stored_row_ids(const tarn::GroupPlan& group) {
+  const tarn::ValueRecipe value{row_id_field(), row_id_field()};
+  return {{{group.files[0], {0, group.rows.row_count() - 1}, 0, value}}};
+}
+
+/// One ROW from several, as `tarn::ColumnRecipe::merges_members` describes. `suppliers` has, for
+/// each member, the one to take it from.
+tarn::Result<std::shared_ptr<arrow::Array>> merge_rows(const arrow::ArrayVector& rows,
+                                                       const std::vector<std::size_t>& suppliers) {
+  arrow::ArrayVector members;
+  for (const std::size_t supplier : suppliers) {
+    const auto& row = static_cast<const arrow::StructArray&>(*rows[supplier]);
+    const auto position = static_cast<int>(members.size());
+    TARN_TRY(members.emplace_back(), from_arrow(row.GetFlattenedField(position)));
+  }
+  const std::int64_t count = rows[0]->length();
+  TARN_TRY(const auto valid, from_arrow(arrow::AllocateEmptyBitmap(count)));
+  for (const auto& row : rows) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (row->IsValid(i)) arrow::bit_util::SetBit(valid->mutable_data(), i);
     }
   }
-  if (!supplied || covered == group.rows.row_count()) return files;
-  return tarn::Error(tarn::ErrorCode::unsupported,
-                     "its blob or vector files overlap in part, or leave a gap");
+  return std::make_shared<arrow::StructArray>(rows[0]->type(), count, members, valid);
 }
 
 }  // namespace
 
 tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(
-    const SchemaById& schemas, const tarn::Split& split, const tarn::SplitPlan& plan,
-    const tarn::GroupPlan& group, const tarn::Schema& columns, const tarn::Context& context) {
+    const tarn::SchemaLookup& schemas, const tarn::Split& split, const tarn::SplitPlan& plan,
+    const tarn::GroupPlan& group, const tarn::Schema& columns, const ReadSettings& settings) {
   if (plan.needs_merge) {
     return tarn::Error(tarn::ErrorCode::unsupported,
                        "the files of " + tarn::quote(split.bucket_path) +
                            " must be merged by primary key, which this program does not do");
   }
   auto out = std::make_shared<GroupReader>();
-  out->context_ = context;
-  TARN_TRY(out->schema_, to_arrow_schema(columns));
+  out->settings_ = settings;
   out->rows_left_ = group.rows.count();
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    const tarn::Field& field = columns[column];
-    if (field == row_id_field() && group.first_row_id) {
-      out->row_id_column_ = static_cast<int>(column);
+  TARN_TRY(out->schema_, to_arrow_schema(columns));
+  TARN_TRY(auto recipes, tarn::column_recipes(columns, split, plan, group, schemas));
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    std::vector<Part>& parts = out->parts_.emplace_back();
+    if (columns[i] == row_id_field() && group.first_row_id) {
       for (const tarn::RowRange range : group.rows.ranges()) {
         out->row_ids_.push_back(
             {*group.first_row_id + range.first, *group.first_row_id + range.last});
@@ -97,67 +72,119 @@ tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(
       std::reverse(out->row_ids_.begin(), out->row_ids_.end());
       continue;
     }
-    const std::string subject = "column " + tarn::quote(field.name);
-    TARN_TRY(auto files, files_with(field, split, plan, group).within(subject));
-    if (files.empty()) continue;
-    TARN_CHECK(
-        out->add_column(schemas, split, plan, std::move(files), static_cast<int>(column), field)
-            .within(subject));
+    if (columns[i] == row_id_field()) recipes[i] = stored_row_ids(group);
+    const auto& field = out->schema_->fields()[i];
+    if (!recipes[i].merges_members) {
+      parts.push_back(out->add_part(recipes[i].sources, field, split, plan, group));
+      continue;
+    }
+    for (const tarn::ColumnSource& source : recipes[i].sources) {
+      Part& part = parts.emplace_back(out->add_part({&source, 1}, field, split, plan, group));
+      for (const auto& member : source.value.children) {
+        part.has_member.push_back(member.stored.has_value());
+      }
+    }
   }
   return out;
 }
 
-tarn::Status GroupReader::add_column(const SchemaById& schemas, const tarn::Split& split,
-                                     const tarn::SplitPlan& plan, std::vector<std::size_t> files,
-                                     int column, const tarn::Field& field) {
-  auto strand = std::find_if(strands_.begin(), strands_.end(),
-                             [&](const Strand& other) { return other.files == files; });
-  if (strand == strands_.end()) {
-    strand = strands_.insert(strand, Strand{std::move(files)});
-    for (const std::size_t i : strand->files) {
-      tarn::FileRef file{plan.files[i].path};
-      if (split.data_files[i].file_size != 0) file.size = split.data_files[i].file_size;
-      strand->pieces.push_back({std::move(file), plan.files[i].rows, {}});
+tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(const tarn::Field& column,
+                                                             const tarn::ColumnSlice& slice,
+                                                             const ReadSettings& settings) {
+  auto out = std::make_shared<GroupReader>();
+  out->settings_ = settings;
+  out->rows_left_ = slice.rows.size();
+  TARN_TRY(out->schema_, to_arrow_schema({column}));
+  TARN_TRY(const auto recipe, tarn::value_recipe(slice.stored_column, column));
+  const auto rows = rows_from(slice.first_position, slice.rows.size(), slice.file_row_count);
+  out->strands_.emplace_back().pieces.push_back(
+      {slice.rows.size(), FileRead{file_of(slice.path, slice.file_size), rows, {recipe}}});
+  out->parts_.emplace_back(1);
+  return out;
+}
+
+GroupReader::Part GroupReader::add_part(std::span<const tarn::ColumnSource> sources,
+                                        const std::shared_ptr<arrow::Field>& field,
+                                        const tarn::Split& split, const tarn::SplitPlan& plan,
+                                        const tarn::GroupPlan& group) {
+  Strand wanted;
+  std::vector<const tarn::ValueRecipe*> recipes;  // of each piece that has a file
+  std::uint64_t position = 0;
+  const auto add_nulls_before = [&](std::uint64_t end) {
+    const std::uint64_t count = group.rows.count_in(position, end - position);
+    if (count != 0) wanted.pieces.push_back({count});
+  };
+  for (const tarn::ColumnSource& source : sources) {
+    add_nulls_before(source.rows.first);
+    position = source.rows.last + 1;
+    const tarn::FilePlan& file = plan.files[source.file];
+    tarn::RowSelection rows = file.rows;
+    if (source.rows.size() != rows.row_count()) {
+      rows = rows.intersect(rows_from(source.first_position, source.rows.size(), rows.row_count()));
     }
+    if (rows.empty()) continue;
+    const tarn::FileRef place = file_of(file.path, split.data_files[source.file].file_size);
+    wanted.files.emplace_back(source.file, source.rows);
+    wanted.pieces.push_back({rows.count(), FileRead{place, rows}});
+    recipes.push_back(&source.value);
   }
-  strand->columns.push_back(column);
-  for (std::size_t k = 0; k < strand->files.size(); ++k) {
-    TARN_TRY(strand->pieces[k].names.emplace_back(),
-             stored_name(schemas, split.data_files[strand->files[k]], field));
+  add_nulls_before(group.rows.row_count());
+
+  auto strand = std::find_if(strands_.begin(), strands_.end(),
+                             [&](const Strand& other) { return other.files == wanted.files; });
+  if (strand == strands_.end()) strand = strands_.insert(strand, std::move(wanted));
+  auto recipe = recipes.begin();
+  for (Piece& piece : strand->pieces) {
+    if (piece.read) piece.read->columns.push_back(**recipe++);
   }
-  return {};
+  strand->fields.push_back(field);
+  return {static_cast<std::size_t>(strand - strands_.begin()),
+          static_cast<int>(strand->fields.size()) - 1};
 }
 
 void GroupReader::prefetch() {
-  if (!context_.reads.executor) return;
+  const auto& executor = settings_.context.reads.executor;
   for (Strand& strand : strands_) {
-    if (strand.pieces[0].rows.empty()) continue;
+    if (!executor || strand.pieces.empty() || !strand.pieces[0].read) continue;
     // The job has its own copies, since a failed scan does not wait for it.
-    const auto job = std::make_shared<std::packaged_task<tarn::Result<ParquetReader>()>>(
-        [piece = strand.pieces[0], context = context_] {
-          return ParquetReader::open(piece.file, piece.rows, piece.names, context);
-        });
+    const auto job =
+        std::make_shared<std::packaged_task<tarn::Result<std::unique_ptr<FileReader>>()>>(
+            [read = *strand.pieces[0].read, settings = settings_] {
+              return FileReader::open(read, settings);
+            });
     strand.prefetched = job->get_future();
-    (*context_.reads.executor)([job] { (*job)(); });
+    (*executor)([job] { (*job)(); });
   }
+}
+
+tarn::Result<BatchPointer> GroupReader::read_piece(Strand& strand, const FileRead& read) const {
+  if (!strand.reader) {
+    TARN_TRY(strand.reader, strand.prefetched.valid() ? strand.prefetched.get()
+                                                      : FileReader::open(read, settings_));
+  }
+  TARN_TRY(BatchPointer batch, strand.reader->next());
+  if (!batch) return tarn::Error(tarn::ErrorCode::corrupt, "the file has too few rows");
+  return batch;
 }
 
 tarn::Status GroupReader::refill(Strand& strand) const {
   while (!strand.pending || strand.pending->num_rows() == 0) {
-    if (strand.reader) {
-      TARN_TRY(strand.pending, strand.reader->next());
-      if (!strand.pending) strand.reader.reset();
-      continue;
+    Piece& piece = strand.pieces.at(strand.current);
+    if (piece.read) {
+      TARN_TRY(strand.pending, read_piece(strand, *piece.read).within(piece.read->file.path));
+    } else {
+      const auto count =
+          static_cast<std::int64_t>(std::min<std::uint64_t>(piece.count, rows_in_batch));
+      arrow::ArrayVector nulls;
+      for (const auto& field : strand.fields) {
+        TARN_TRY(nulls.emplace_back(), from_arrow(arrow::MakeArrayOfNull(field->type(), count)));
+      }
+      strand.pending = arrow::RecordBatch::Make(arrow::schema(strand.fields), count, nulls);
     }
-    if (strand.opened == strand.pieces.size()) {
-      return tarn::Error(tarn::ErrorCode::corrupt, "the file has too few rows")
-          .within(strand.pieces.back().file.path);
-    }
-    const Piece& piece = strand.pieces[strand.opened++];
-    if (piece.rows.empty()) continue;
-    TARN_TRY(strand.reader, strand.prefetched.valid() ? strand.prefetched.get()
-                                                      : ParquetReader::open(piece.file, piece.rows,
-                                                                            piece.names, context_));
+    piece.count -= static_cast<std::uint64_t>(strand.pending->num_rows());
+    if (piece.count != 0) continue;
+    strand.reader.reset();
+    ++strand.current;
   }
   return {};
 }
@@ -171,36 +198,37 @@ tarn::Result<std::shared_ptr<arrow::Array>> GroupReader::next_row_ids(std::int64
   return std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::move(ids)));
 }
 
+tarn::Result<std::shared_ptr<arrow::Array>> GroupReader::next_column(std::size_t column,
+                                                                     std::int64_t count) {
+  const std::vector<Part>& parts = parts_[column];
+  if (parts.empty()) return next_row_ids(count);
+  arrow::ArrayVector arrays;
+  std::vector<std::size_t> suppliers(parts[0].has_member.size());
+  for (const Part& part : parts) {
+    for (std::size_t i = 0; i < suppliers.size(); ++i) {
+      if (part.has_member[i]) suppliers[i] = arrays.size();
+    }
+    arrays.push_back(strands_[part.strand].pending->column(part.column)->Slice(0, count));
+  }
+  if (arrays.size() == 1) return arrays[0];
+  return merge_rows(arrays, suppliers);
+}
+
 tarn::Result<BatchPointer> GroupReader::next() {
   if (rows_left_ == 0) return BatchPointer();
   // Every strand yields the same rows, but in batches that end at its own row groups.
-  auto size = static_cast<std::int64_t>(std::min<std::uint64_t>(rows_left_, 8192));
+  auto size = static_cast<std::int64_t>(std::min<std::uint64_t>(rows_left_, rows_in_batch));
   for (Strand& strand : strands_) {
     TARN_CHECK(refill(strand));
     size = std::min(size, strand.pending->num_rows());
   }
   rows_left_ -= static_cast<std::uint64_t>(size);
 
-  arrow::ArrayVector arrays(static_cast<std::size_t>(schema_->num_fields()));
-  for (Strand& strand : strands_) {
-    int stored = 0;
-    for (const int column : strand.columns) {
-      const auto& field = schema_->field(column);
-      auto& array = arrays[static_cast<std::size_t>(column)];
-      array = strand.pending->column(stored++)->Slice(0, size);
-      if (array->type()->Equals(field->type())) continue;
-      TARN_TRY(array, from_arrow(arrow::compute::Cast(*array, field->type()))
-                          .within("column " + tarn::quote(field->name())));
-    }
-    strand.pending = strand.pending->Slice(size);
+  arrow::ArrayVector arrays(parts_.size());
+  for (std::size_t column = 0; column < arrays.size(); ++column) {
+    TARN_TRY(arrays[column], next_column(column, size));
   }
-  for (int column = 0; column < schema_->num_fields(); ++column) {
-    auto& array = arrays[static_cast<std::size_t>(column)];
-    if (array) continue;
-    TARN_TRY(array, column == row_id_column_
-                        ? next_row_ids(size)
-                        : from_arrow(arrow::MakeArrayOfNull(schema_->field(column)->type(), size)));
-  }
+  for (Strand& strand : strands_) strand.pending = strand.pending->Slice(size);
   return arrow::RecordBatch::Make(schema_, size, std::move(arrays));
 }
 

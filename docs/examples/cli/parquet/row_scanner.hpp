@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "arrow_bridge.hpp"
 #include "output.hpp"
 #include "reader.hpp"
 #include "row_values.hpp"
@@ -25,9 +26,9 @@ struct RowRequest {
 /// of files, the next few are being fetched.
 class RowScanner {
  public:
-  RowScanner(const RowRequest& request, SchemaById schemas, const tarn::Context& context,
+  RowScanner(const RowRequest& request, tarn::SchemaLookup schemas, const ReadSettings& settings,
              Output& output)
-      : request_(request), schemas_(std::move(schemas)), context_(context), output_(output) {}
+      : request_(request), schemas_(std::move(schemas)), settings_(settings), output_(output) {}
 
   /// Some of the rows may be left for a later call.
   tarn::Status add(const tarn::Split& split, const tarn::SplitPlan& plan) {
@@ -36,14 +37,14 @@ class RowScanner {
       // Where the indexes were exact, the filter's columns need not even be read.
       const bool needs_filter = plan.files[group.files[0]].needs_filter;
       const tarn::Schema& columns = needs_filter ? request_.tested : request_.shown;
-      TARN_TRY(auto reader, GroupReader::open(schemas_, split, plan, group, columns, context_));
+      TARN_TRY(auto reader, GroupReader::open(schemas_, split, plan, group, columns, settings_));
       if (columns.empty() && !needs_filter) {
         rows_matched_ += group.rows.count();
         continue;
       }
       reader->prefetch();
       waiting_.push_back({std::move(reader), needs_filter});
-      const std::uint32_t in_flight = context_.reads.in_flight.value_or(1);
+      const std::uint32_t in_flight = settings_.context.reads.in_flight.value_or(1);
       // A disk keeps up with the decoder, so opening more of its files would only take memory.
       const bool is_remote = is_s3_path(plan.files[group.files[0]].path);
       if (waiting_.size() >= (is_remote ? in_flight : std::min(in_flight, 2U)))
@@ -97,8 +98,8 @@ class RowScanner {
   }
 
   const RowRequest& request_;
-  SchemaById schemas_;
-  const tarn::Context& context_;
+  tarn::SchemaLookup schemas_;
+  ReadSettings settings_;
   Output& output_;
   std::deque<Group> waiting_;
   std::uint64_t rows_read_ = 0;

@@ -62,7 +62,9 @@ tarn::Result<Report> read_rows(const Planning& planning, const tarn::Query& quer
   if (!request.shown.empty()) output.begin_rows(names_of(request.shown));
   const tarn::Table* branch = nullptr;  // of the split that is being added
   const auto schemas = [&](std::int64_t id) { return branch->schema(id); };
-  RowScanner scanner(request, schemas, planning.table().context(), output);
+  TARN_TRY(const auto settings, ReadSettings::of(planning.schema(), query.options.overrides,
+                                                 planning.table().context()));
+  RowScanner scanner(request, schemas, settings, output);
   TARN_TRY(const Report summary, planning.run(query, [&](const auto& split, const auto& plan) {
     branch = &planning.table_of(split);
     return scanner.add(split, plan);

@@ -83,8 +83,7 @@ tarn::Result<Report> search_table(const SearchArguments& arguments) {
     TARN_TRY(vector, parse_vector(*arguments.vector));
   }
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
-  ParquetColumnReader columns(storage->context());
-  tarn::SearchHost host{.columns = &columns};
+  tarn::SearchHost host;
   TARN_TRY(host.overrides, parse_options(arguments.options));
   TARN_TRY(host.libraries, host_libraries());
   TARN_TRY(const auto table,
@@ -93,6 +92,10 @@ tarn::Result<Report> search_table(const SearchArguments& arguments) {
   if (!tarn::find_field(view.schema().fields, arguments.column)) {
     return usage_error("the table has no column " + tarn::quote(arguments.column));
   }
+  TARN_TRY(const auto settings,
+           ReadSettings::of(view.schema(), host.overrides, storage->context()));
+  DataColumnReader columns(settings);
+  host.columns = &columns;
 
   std::optional<tarn::RowSet> filter;
   if (!arguments.where.empty()) {
