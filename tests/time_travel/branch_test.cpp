@@ -1,5 +1,6 @@
 #include <map>
 #include <string>
+#include <vector>
 
 #include <tarn/maintenance.hpp>
 #include <tarn/search.hpp>
@@ -107,6 +108,12 @@ TEST_F(Branches, EachSplitSaysWhoseSchemasItNeeds) {
   EXPECT_EQ(plan.pruned, (PrunedRows{.total = 11 + 12 + 22 + 23 + 24, .by_partition = 12}));
   EXPECT_EQ(plan.files_in_table, 5);
   EXPECT_EQ(plan.files_to_read, 4);
+}
+
+TEST_F(Branches, TheirUsesOfIndexesAreSummedByColumn) {
+  PlanSummary total{.indexes = {{"b", 1, 2, 3, 4}}};
+  detail::add_summary(total, {.indexes = {{"a", 1}, {"b", 1, 1, 1, 1, {{"path", "why"}}}}});
+  EXPECT_EQ(total.indexes, (std::vector<IndexUse>{{"a", 1}, {"b", 2, 3, 4, 5, {{"path", "why"}}}}));
 }
 
 TEST_F(Branches, BothTravelToTheSameTime) {

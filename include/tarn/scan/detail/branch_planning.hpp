@@ -27,6 +27,7 @@ inline void add_summary(PlanSummary& total, const PlanSummary& part) {
     at->rows_unindexed += use.rows_unindexed;
     at->files_current += use.files_current;
     at->files_outdated += use.files_outdated;
+    at->unusable.insert(at->unusable.end(), use.unusable.begin(), use.unusable.end());
   }
 }
 
