@@ -21,9 +21,10 @@ TEST(SparksZeros, AreNoCoverageAndAreReported) {
 /// A table of one DOUBLE column, whose BTree has its rows in the order given, as Java's would.
 class DoublesInOrder {
  public:
-  explicit DoublesInOrder(std::vector<double> values) : values_(std::move(values)) {
+  explicit DoublesInOrder(std::vector<double> values, std::uint32_t block_size = 4096)
+      : values_(std::move(values)) {
     detail::FileOutput out({}, {});
-    detail::BTreeEncoder encoder({.block_size = 4096}, {});
+    detail::BTreeEncoder encoder({.block_size = block_size}, {});
     for (std::uint64_t id = 0; id < values_.size(); ++id) {
       ok(encoder.add(std::as_bytes(std::span(&values_[id], 1)), {&id, 1}, out));
     }
@@ -89,9 +90,9 @@ TEST(ZerosInALargeIndex, AreNoticedByTheLookupsThatTheyWouldMislead) {
 }
 
 TEST(ZerosInALargeIndex, AreNoticedAcrossTheEndOfABlock) {
-  constexpr int keys_in_a_block = 4096 / 12;
-  for (int below = keys_in_a_block - 3; below <= keys_in_a_block + 3; ++below) {
-    const DoublesInOrder table(around({0.0, -0.0}, below));
+  // A block holds fewer than eight keys, so one of these ends it between the zeros.
+  for (int below = 0; below < 8; ++below) {
+    const DoublesInOrder table(around({0.0, -0.0}, below), /*block_size=*/64);
     for (const char* where : {"c = -0.0", "c <= 0.0"}) EXPECT_FALSE(table.answers(where)) << below;
   }
 }

@@ -50,7 +50,7 @@ TEST(OtherWritersProgram, GivesTheRowsThatWereWritten) {
 TEST(OtherWritersProgram, ReportsAnIndexThatItCannotUse) {
   const auto unusable = scan_other("zeros", {"--where", "x > 1"})["global_indexes"][0]["unusable"];
   ASSERT_EQ(unusable.size(), 1U);
-  EXPECT_TRUE(unusable[0]["reason"].get<std::string>().starts_with("keys are out of order"));
+  EXPECT_EQ(unusable[0]["reason"], "its keys are out of order for the column's type");
 }
 
 TEST(OtherWritersProgram, ReadsEveryKindOfManifestInEveryFormat) {

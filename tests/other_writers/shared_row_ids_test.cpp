@@ -41,6 +41,18 @@ TEST_F(SharedRowIds, AnIndexAnswersOnlyForItsOwnPartition) {
   }
 }
 
+TEST_F(SharedRowIds, ThatTheSnapshotsCountsHideAreFoundWithoutStatistics) {
+  model.merges_manifests = true;
+  model.commit({});
+  Snapshot snapshot = *model.view().snapshot();
+  snapshot.next_row_id = 1000;  // as if many rows had since been written and dropped
+  model.write_snapshot(snapshot);
+  const TablePlan plan =
+      plan_where(latest_of(model.table()), "a = 99", {.files = {.use_statistics = false}});
+  ASSERT_EQ(plan.splits.size(), 1U);
+  EXPECT_EQ(plan.splits[0].split.partition, TableWriter::partition(1));
+}
+
 TEST_F(SharedRowIds, AreNeverAnExactAnswer) {
   const TableView view = model.view();
   const Predicate in_first = Column("a") < 5 && Column("p") == 0;

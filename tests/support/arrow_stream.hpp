@@ -40,6 +40,7 @@ inline ArrowArrayStream stream_of_batches(std::vector<TestArray> batches) {
 /// A stream with one batch for each of `columns`.
 inline ArrowArrayStream stream_of(const std::vector<TestArray>& columns) {
   std::vector<TestArray> batches;
+  batches.reserve(columns.size());
   for (const TestArray& column : columns) batches.push_back(TestArray::batch({{"c", column}}));
   return stream_of_batches(std::move(batches));
 }

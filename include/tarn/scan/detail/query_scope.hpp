@@ -126,10 +126,12 @@ class QueryScope final : public FileScope {
 
   /// A writer that loses `nextRowId` gives two partitions the same ids, and the table then has more
   /// rows than ids. So has one with files that add columns to rows, and the two look alike.
+  /// Dropping rows can hide the excess, so these counts are believed only as other statistics are.
   bool ids_are_unique() const {
     const Snapshot& snapshot = *view_.snapshot;
     return view_.schema.schema->partition_keys.empty() ||
-           (snapshot.total_record_count && snapshot.total_record_count <= snapshot.next_row_id);
+           (filter_.use_statistics && snapshot.total_record_count &&
+            snapshot.total_record_count <= snapshot.next_row_id);
   }
 
   /// A run that has every id of its range shows whose rows those are, even if it is outdated. If

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,7 @@
 
 #include <tarn/index/kind.hpp>
 #include <tarn/scan/global_filter.hpp>
+#include <tarn/sst/detail/key_codec.hpp>
 #include <tarn/table/detail/run_proof.hpp>
 
 namespace tarn::inline v1::detail {
@@ -124,10 +126,13 @@ class ShardLookups {
   /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is an
   /// error.
   static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
-    if (error.code() == ErrorCode::unsupported || KeyCodec::is_out_of_order(error)) {
-      lookup.use->fault = {lookup.use->run->shards[shard].path, error.message()};
+    const std::string& path = lookup.use->run->shards[shard].path;
+    if (error.code() == ErrorCode::unsupported) {
+      lookup.use->fault = {path, error.message()};
+    } else if (KeyCodec::is_out_of_order(error)) {
+      lookup.use->fault = {path, "its keys are out of order for the column's type"};
     } else {
-      lookup.status = std::move(error).within(quote(lookup.use->run->shards[shard].path));
+      lookup.status = std::move(error).within(quote(path));
     }
   }
 
