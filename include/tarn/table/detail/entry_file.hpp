@@ -52,8 +52,9 @@ class EntryValues {
       return true;
     }
     auto parsed = BinaryRow::deserialize({entry_.bytes(field)});
-    if (parsed) out = *std::move(parsed);
-    return parsed.ok();
+    if (!parsed) return false;
+    out = *std::move(parsed);
+    return true;
   }
   void row(EntryField field, BinaryRow& out) { expect(try_row(field, out), field, "a binary row"); }
 
