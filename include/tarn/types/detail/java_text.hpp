@@ -40,7 +40,7 @@ std::string java_float_text(T value) {
 inline std::string java_time_text(std::int64_t millis, int precision) {
   constexpr std::int64_t day = nanos_per_day / nanos_per_milli;
   if (millis < 0) millis -= static_cast<std::int64_t>(floor_divide(millis, day)) * day;
-  const std::string whole = format_time(millis / 1000 % (100 * 3600) * nanos_per_second, 0);
+  std::string whole = format_time(millis / 1000 % (100 * 3600) * nanos_per_second, 0);
   std::string fraction = padded(millis % 1000, 3);
   while (fraction.size() > 1 && fraction.ends_with('0')) fraction.pop_back();
   if (precision == 0) return whole;
