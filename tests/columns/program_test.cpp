@@ -133,6 +133,17 @@ TEST_F(ColumnProgram, IndexesAVectorThatOtherFilesOmit) {
 }
 
 #ifdef TARN_HAS_ORC
+TEST_F(ColumnProgram, NeverReadsAnOrcRowIndex) {
+  const TempFolder scratch;
+  const std::string table = copy_of("evolved-orc", scratch);
+  for (const auto& file : std::filesystem::directory_iterator(table + "/bucket-0")) {
+    ByteVector bytes = read_file(file.path());
+    std::fill_n(bytes.begin() + 3, 100, std::byte{0});  // the indexes follow "ORC"
+    write_file(file.path(), bytes);
+  }
+  EXPECT_EQ(ids_where(table, "flag > 0"), (std::vector{2, 3}));
+}
+
 TEST_F(ColumnProgram, SelectsRowsAcrossStripesAndBlocks) {
   // `id` is in an ORC file, and `text` in an Avro file. The ORC file's second stripe has no match.
   const TempFolder scratch;

@@ -97,8 +97,7 @@ class OrcReader final : public FileReader {
       if (i == count) return not_stored(column.stored->name);
       positions.push_back(i);
     }
-    reader_ = file_->createRowReader(orc::RowReaderOptions().include(positions));
-    batch_ = reader_->createRowBatch(std::min<std::uint64_t>(rows_in_batch, stored_rows));
+    options_.include(positions);
     return {};
   }
 
@@ -111,8 +110,10 @@ class OrcReader final : public FileReader {
       position_ = stripe_end_;
       stripe_end_ += stripe->getNumberOfRows();
       if (!stripe_has_more()) continue;
+      // A reader for each stripe, since a seek trusts the row index and crashes on a damaged one.
+      reader_ = file_->createRowReader(options_.range(stripe->getOffset(), 1));
+      if (!batch_) batch_ = reader_->createRowBatch(rows_in_batch);
       TARN_CHECK(fetch(*stripe));
-      reader_->seekToRow(position_);
     }
     if (!reader_->next(*batch_) || batch_->numElements > stripe_end_ - position_) {
       return tarn::Error(tarn::ErrorCode::corrupt, "a stripe has the wrong number of rows");
@@ -140,13 +141,15 @@ class OrcReader final : public FileReader {
       }
       ranges.back().length = static_cast<std::int64_t>(offset + size) - ranges.back().offset;
     };
+    const std::uint64_t data = stripe.getOffset() + stripe.getIndexLength();
     for (std::uint64_t i = 0; i < stripe.getNumberOfStreams(); ++i) {
       const auto stream = stripe.getStreamInformation(i);
       const std::uint64_t column = stream->getColumnId();
-      if (column < wanted.size() && wanted[column]) add(stream->getOffset(), stream->getLength());
+      if (column < wanted.size() && wanted[column] && stream->getOffset() >= data) {
+        add(stream->getOffset(), stream->getLength());
+      }
     }
-    add(stripe.getOffset() + stripe.getIndexLength() + stripe.getDataLength(),
-        stripe.getFooterLength());
+    add(data + stripe.getDataLength(), stripe.getFooterLength());
     return bytes_->fetch(ranges);
   }
 
@@ -155,6 +158,7 @@ class OrcReader final : public FileReader {
   BatchBuilder builder_;
   std::shared_ptr<DataFile> bytes_;
   std::unique_ptr<orc::Reader> file_;
+  orc::RowReaderOptions options_;
   std::unique_ptr<orc::RowReader> reader_;
   std::unique_ptr<orc::ColumnVectorBatch> batch_;
   std::uint64_t next_stripe_ = 0;
