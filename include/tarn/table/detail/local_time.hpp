@@ -21,19 +21,6 @@ inline std::optional<std::int64_t> local_offset_at(std::int64_t seconds) {
   return ((days * 24 + local.tm_hour) * 60 + local.tm_min) * 60 + local.tm_sec - seconds;
 }
 
-/// The offset for a time on the process's clocks. As in Java, and unlike `mktime`, one that they
-/// repeat or skip always has the offset from before they changed.
-inline std::optional<std::int64_t> offset_for_local(std::int64_t local_seconds) {
-  constexpr std::int64_t day = 24 * 60 * 60;
-  const auto before = local_offset_at(local_seconds - day);
-  const auto after = local_offset_at(local_seconds + day);
-  if (!before || !after) return std::nullopt;
-  const auto fits = [&](std::int64_t offset) {
-    return local_offset_at(local_seconds - offset) == offset;
-  };
-  return fits(*before) || !fits(*after) ? before : after;
-}
-
 /// Milliseconds since 1970, of a date and time that is local unless it states its zone.
 inline std::optional<std::int64_t> parse_moment(std::string_view text) {
   constexpr std::int64_t per_milli = nanos_per_second / 1000;
@@ -44,8 +31,9 @@ inline std::optional<std::int64_t> parse_moment(std::string_view text) {
   const auto millis = static_cast<std::int64_t>(floor);
   const bool has_zone = text.find_first_not_of("0123456789:.", text.find(':')) != text.npos;
   if (has_zone) return millis;
-  const auto offset = offset_for_local(millis / 1000);
-  return offset ? std::optional(millis - *offset * 1000) : std::nullopt;
+  if (!local_offset_at(millis / 1000)) return std::nullopt;
+  const auto offset_at = [](std::int64_t at) { return local_offset_at(at).value_or(0); };
+  return millis - offset_for_local(millis / 1000, offset_at) * 1000;
 }
 
 }  // namespace tarn::inline v1::detail

@@ -24,6 +24,17 @@ constexpr std::int64_t days_before_month(std::int64_t year, std::int64_t month) 
   return days_before_march_of(month <= 2 ? year - 1 : year) + (153 * months_since_march + 2) / 5;
 }
 
+/// The offset for a time on a zone's clocks, given `offset_at` an instant, all in seconds. As in
+/// Java, and unlike `mktime`, a time that they repeat or skip has the offset from before the
+/// change.
+template <class OffsetAt>
+std::int64_t offset_for_local(std::int64_t local, const OffsetAt& offset_at) {
+  constexpr std::int64_t day = 24 * 60 * 60;
+  const std::int64_t before = offset_at(local - day);
+  const std::int64_t after = offset_at(local + day);
+  return offset_at(local - before) != before && offset_at(local - after) == after ? after : before;
+}
+
 inline std::string padded(std::int64_t number, std::size_t width) {
   std::string digits = std::to_string(number < 0 ? -number : number);
   digits.insert(0, width - std::min(width, digits.size()), '0');

@@ -114,30 +114,26 @@ class DatumCast {
     return from_.kind() == TypeKind::float32 ? double{value_.to_float()} : value_.to_double();
   }
 
-  /// The zone's offset at an instant, in nanoseconds.
-  Result<Int128> offset_at(Int128 instant) const {
-    if (!zone_) {
-      return unsupported("the cast from ", from_.to_string(), " to ", to_.to_string(),
-                         " needs a time zone");
-    }
-    return Int128{zone_(static_cast<std::int64_t>(floor_divide(instant, nanos_per_second)))} *
-           nanos_per_second;
+  Status check_has_zone() const {
+    if (zone_) return {};
+    return unsupported("the cast from ", from_.to_string(), " to ", to_.to_string(),
+                       " needs a time zone");
   }
 
-  /// A local time that the clocks skip or repeat takes the offset from before their change.
+  static std::int64_t seconds_of(Int128 nanos) {
+    return static_cast<std::int64_t>(floor_divide(nanos, nanos_per_second));
+  }
+
   Result<Int128> instant_of(Int128 local) const {
-    TARN_TRY(const Int128 before, offset_at(local - nanos_per_day));
-    const Int128 after = *offset_at(local + nanos_per_day);
-    const bool is_after =
-        *offset_at(local - before) != before && *offset_at(local - after) == after;
-    return local - (is_after ? after : before);
+    TARN_CHECK(check_has_zone());
+    return local - Int128{offset_for_local(seconds_of(local), zone_)} * nanos_per_second;
   }
 
   /// The value, which is a timestamp, as the zone's clocks show it.
   Result<Int128> local_time() const {
     if (from_.kind() == TypeKind::timestamp) return value_.number;
-    TARN_TRY(const Int128 offset, offset_at(value_.number));
-    return value_.number + offset;
+    TARN_CHECK(check_has_zone());
+    return value_.number + Int128{zone_(seconds_of(value_.number))} * nanos_per_second;
   }
 
   Result<std::string> text() const {
