@@ -124,6 +124,12 @@ class DatumCast {
     return static_cast<std::int64_t>(floor_divide(nanos, nanos_per_second));
   }
 
+  /// The zone's offset at an instant, in nanoseconds.
+  Result<Int128> offset_at(Int128 instant) const {
+    TARN_CHECK(check_has_zone());
+    return Int128{zone_(seconds_of(instant))} * nanos_per_second;
+  }
+
   Result<Int128> instant_of(Int128 local) const {
     TARN_CHECK(check_has_zone());
     return local - Int128{offset_for_local(seconds_of(local), zone_)} * nanos_per_second;
@@ -132,8 +138,8 @@ class DatumCast {
   /// The value, which is a timestamp, as the zone's clocks show it.
   Result<Int128> local_time() const {
     if (from_.kind() == TypeKind::timestamp) return value_.number;
-    TARN_CHECK(check_has_zone());
-    return value_.number + Int128{zone_(seconds_of(value_.number))} * nanos_per_second;
+    TARN_TRY(const Int128 offset, offset_at(value_.number));
+    return value_.number + offset;
   }
 
   Result<std::string> text() const {
