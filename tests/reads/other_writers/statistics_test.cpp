@@ -1,6 +1,6 @@
 #include <tarn/split.hpp>
 
-#include "other_writers/other_writers.hpp"
+#include "reads/other_writers/other_writers.hpp"
 
 namespace tarn::test {
 namespace {

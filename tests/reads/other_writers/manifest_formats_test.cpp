@@ -1,6 +1,6 @@
 #include <tarn/table/manifest_formats.hpp>
 
-#include "other_writers/other_writers.hpp"
+#include "reads/other_writers/other_writers.hpp"
 
 // The program's tests read real ORC and Parquet. Here a file is "ORC" and then a name.
 

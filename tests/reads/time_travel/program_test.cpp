@@ -3,8 +3,8 @@
 
 #include <tarn/codec/all.hpp>
 
+#include "reads/time_travel/history.hpp"
 #include "support/run.hpp"
-#include "time_travel/history.hpp"
 
 namespace tarn::test {
 namespace {

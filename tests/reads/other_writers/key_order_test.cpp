@@ -1,6 +1,6 @@
 #include <tarn/global_index.hpp>
 
-#include "other_writers/other_writers.hpp"
+#include "reads/other_writers/other_writers.hpp"
 
 namespace tarn::test {
 namespace {

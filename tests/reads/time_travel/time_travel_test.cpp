@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "time_travel/history.hpp"
+#include "reads/time_travel/history.hpp"
 
 namespace tarn::test {
 namespace {

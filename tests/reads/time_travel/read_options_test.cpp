@@ -2,7 +2,7 @@
 
 #include <tarn/search.hpp>
 
-#include "time_travel/history.hpp"
+#include "reads/time_travel/history.hpp"
 
 namespace tarn::test {
 namespace {

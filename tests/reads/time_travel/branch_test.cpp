@@ -5,7 +5,7 @@
 #include <tarn/maintenance.hpp>
 #include <tarn/search.hpp>
 
-#include "time_travel/history.hpp"
+#include "reads/time_travel/history.hpp"
 
 namespace tarn::test {
 namespace {

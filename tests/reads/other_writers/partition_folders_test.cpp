@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <set>
 
-#include "other_writers/other_writers.hpp"
+#include "reads/other_writers/other_writers.hpp"
 
 namespace tarn::test {
 namespace {

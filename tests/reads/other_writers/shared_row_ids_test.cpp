@@ -1,6 +1,6 @@
 #include <tarn/scan/vector_search.hpp>
 
-#include "other_writers/other_writers.hpp"
+#include "reads/other_writers/other_writers.hpp"
 
 namespace tarn::test {
 namespace {
