@@ -22,6 +22,7 @@ using Batches = std::vector<std::vector<Extent>>;
 
 /// A host's source that serves batches itself.
 struct BatchingSource : MemorySource {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): sources bind at compile time
   Result<Buffer> read(Extent extent, const Context& context) const {
     batches->push_back({extent});
     return MemorySource::read(extent, context);
@@ -58,6 +59,7 @@ TEST(Fetch, TheHostSetsTheGapTheWindowAndTheRequestsInFlight) {
 
 TEST(Fetch, ThreadsOfAnExecutorShareMemoryThatIsNotThreadSafe) {
   struct Copying : MemorySource {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): sources bind at compile time
     Result<Buffer> read(Extent extent, const Context& context) const {
       return copy_buffer(ok(MemorySource::read(extent, context)).bytes, context.memory);
     }

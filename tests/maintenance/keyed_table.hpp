@@ -51,7 +51,7 @@ class KeyedTable : public TableWriter, public ColumnReader {
   }
 
  private:
-  static Options with_small_blocks(Options options) {
+  static Options with_small_blocks(const Options& options) {
     return detail::overlaid(
         {{"btree-index.block-size", "256 b"}, {"btree-index.read-buffer-size", "512 b"}}, options);
   }

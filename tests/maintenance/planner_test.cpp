@@ -28,7 +28,7 @@ class Conjunction : public testing::Test {
     return files;
   }
 
-  Planned plan(Query query) {
+  Planned plan(const Query& query) {
     counters.bytes_read = counters.files_opened = 0;
     return ok(plan_all(ok(SnapshotView::open(files, "/t")), query, {.counters = &counters}));
   }

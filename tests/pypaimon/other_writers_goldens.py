@@ -39,26 +39,35 @@ def old_release(output):
     os.environ["TZ"] = "Asia/Shanghai"
     time.tzset()
     noons = [dt.datetime(2026, 1, 1, 12), dt.datetime(2026, 1, 2, 12)]
-    write(output, "pypaimon-statistics", {
-        "wide": pa.array([Decimal("0.01"), Decimal("0.05")], pa.decimal128(38, 2)),
-        "micros": pa.array(noons, pa.timestamp("us")),
-        "millis": pa.array(noons, pa.timestamp("ms")),
-    })
+    write(
+        output,
+        "pypaimon-statistics",
+        {
+            "wide": pa.array([Decimal("0.01"), Decimal("0.05")], pa.decimal128(38, 2)),
+            "micros": pa.array(noons, pa.timestamp("us")),
+            "millis": pa.array(noons, pa.timestamp("ms")),
+        },
+    )
     write(output, "pypaimon-null-key", {"x": pa.array([None], pa.int32())}, partitioned=True)
 
 
 def new_release(output):
     write(output, "two-writers", {"x": pa.array([dt.date(2026, 3, 2), dt.date(2026, 3, 3)])})
     moments = [dt.datetime(2026, 1, 1, 12), dt.datetime(1969, 12, 31, 23, 59, 59, 500_000)]
-    write(output, "pypaimon-keys", {
-        "s": pa.array(["a/b:c", "50%"]),
-        "b": pa.array([True, False]),
-        "t": pa.array(moments, pa.timestamp("us")),
-        "h": pa.array([moment.time() for moment in moments], pa.time32("ms")),
-        "n": pa.array([Decimal(0), Decimal("-1.2e-8")], pa.decimal128(18, 9)),
-        "f": pa.array([0.1, float("inf")], pa.float32()),
-        "d": pa.array([1e16, 1e-5]),
-    }, partitioned=True)
+    write(
+        output,
+        "pypaimon-keys",
+        {
+            "s": pa.array(["a/b:c", "50%"]),
+            "b": pa.array([True, False]),
+            "t": pa.array(moments, pa.timestamp("us")),
+            "h": pa.array([moment.time() for moment in moments], pa.time32("ms")),
+            "n": pa.array([Decimal(0), Decimal("-1.2e-8")], pa.decimal128(18, 9)),
+            "f": pa.array([0.1, float("inf")], pa.float32()),
+            "d": pa.array([1e16, 1e-5]),
+        },
+        partitioned=True,
+    )
 
 
 if __name__ == "__main__":
