@@ -17,9 +17,8 @@ class KeyedTable : public TableWriter, public ColumnReader {
   static constexpr std::int64_t modulus = 1'000'003;
 
   /// Blocks are small, so that a shard of a few hundred rows takes two reads, as a real one does.
-  KeyedTable(FileSystem& files, Options options)
-      : TableWriter(files, "/t", "k BIGINT, j BIGINT, p INT", with_small_blocks(std::move(options)),
-                    {"p"}) {}
+  KeyedTable(FileSystem& files, const Options& options)
+      : TableWriter(files, "/t", "k BIGINT, j BIGINT, p INT", with_small_blocks(options), {"p"}) {}
 
   static std::int64_t k_of(std::uint64_t row) {
     return static_cast<std::int64_t>(row * 618'031 % modulus);
