@@ -159,6 +159,16 @@ TEST_F(ScanProgram, StreamsRowsAndMarksThemIfItThenFails) {
   EXPECT_EQ(run_scan("unmerged", {"--format", "jsonl"}).out, "<incomplete>\n");
 }
 
+TEST_F(ScanProgram, HoldsManifestsToTheirLimit) {
+  const auto count_within = [](const char* limit) {
+    return run_from_root({TARN_PROGRAM, "scan", golden("scan/shop.db/orders"), "--count",
+                          "--max-manifest-bytes", limit});
+  };
+  EXPECT_TRUE(exits(count_within("100"), 1, "max_manifest_bytes"));
+  EXPECT_TRUE(exits(count_within("much"), 2, "--max-manifest-bytes"));
+  EXPECT_EQ(count_within("1mb").status, 0);
+}
+
 TEST_F(ScanProgram, GivesTheSameRowsHoweverItReads) {
   for (const std::string table : {"orders", "patched"}) {
     const auto expected = scanned_rows(table, {});

@@ -31,7 +31,7 @@ struct Limits {
   /// Levels of AND, OR, NOT and parentheses.
   std::uint32_t max_predicate_depth = 256;
   /// What a table's manifests expand to in memory, taking together all that are held at one time.
-  std::uint64_t max_manifest_bytes = std::uint64_t{2} << 30;
+  std::uint64_t max_manifest_bytes = std::uint64_t{1} << 30;
 };
 
 /// Totals for a host's query profile. Many threads may share one.

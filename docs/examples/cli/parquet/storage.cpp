@@ -68,6 +68,8 @@ void add_storage_options(CLI::App& command, StorageArguments& arguments) {
       ->check(CLI::Range(1, 1024));
   add("--gap", arguments.gap, "Reads at most this far apart become one request: 256kb for S3");
   add("--window", arguments.window, "The largest request: 4mb for S3");
+  add("--max-manifest-bytes", arguments.max_manifest_bytes,
+      "What a table's manifests may take in memory: 1gb unless given");
 }
 
 tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments& arguments) {
@@ -83,6 +85,10 @@ tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments
   context.manifest_formats = &arrow_manifest_formats();
   context.counters = &out->counters_;
   TARN_TRY(context.reads, read_policy(arguments));
+  if (arguments.max_manifest_bytes) {
+    TARN_TRY(context.limits.max_manifest_bytes,
+             parse_size("--max-manifest-bytes", *arguments.max_manifest_bytes));
+  }
 
   const auto in_flight = static_cast<int>(context.reads.in_flight.value_or(1));
   out->s3_settings_ = arguments.s3;

@@ -23,6 +23,7 @@ struct StorageArguments {
   std::optional<std::uint32_t> in_flight;
   std::optional<std::string> gap;
   std::optional<std::string> window;
+  std::optional<std::string> max_manifest_bytes;
 };
 
 /// Adds the argument TABLE and the options that go with it.
