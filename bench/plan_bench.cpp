@@ -70,7 +70,8 @@ void measure(benchmark::State& state, Context context, const auto& run, const au
   context.counters = &counters;
   for ([[maybe_unused]] auto turn : state) {
     auto result = run(context);
-    benchmark::DoNotOptimize(result);
+    benchmark::DoNotOptimize(&result);  // given a number itself, GCC 12 may lose its value
+
     if (!context.counters) continue;
     state.PauseTiming();
     context.counters = nullptr;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,8 +48,7 @@ class EntryValues {
 
   /// It borrows the record's bytes. No bytes are the empty row.
   bool try_row(EntryField field, BinaryRow& out) const {
-    if (!entry_.has(field) || entry_.text(field).empty() ||
-        entry_.text(field) == std::string_view("\0\0\0\0\0\0\0\0\0\0\0\0", 12)) {
+    if (!entry_.has(field) || is_empty_row(entry_.bytes(field))) {
       if (out.bytes().data() != empty_row_bytes) out = {};
       return true;
     }
@@ -88,6 +89,12 @@ class EntryValues {
   }
 
  private:
+  /// No bytes, or an arity of 0 and a header of zeros.
+  static bool is_empty_row(Bytes stored) {
+    return stored.empty() || (stored.size() == 12 && load_le<std::uint32_t>(stored.data()) == 0 &&
+                              load_le<std::uint64_t>(stored.data() + 4) == 0);
+  }
+
   const RawEntry& entry_;
   EntryField field_ = EntryField::ignored;
   const char* expected_ = nullptr;
@@ -144,29 +151,37 @@ inline Status view_data_file(const RawEntry& entry, DataFileMeta& file) {
   return in.status();
 }
 
-/// Gives a file one copy of all the rows that it borrows.
-inline void own_rows(DataFileMeta& file) {
-  BinaryRow* const rows[] = {&file.min_key,
-                             &file.max_key,
-                             &file.key_stats.min_values,
-                             &file.key_stats.max_values,
-                             &file.value_stats.min_values,
-                             &file.value_stats.max_values};
-  const auto is_borrowed = [](const BinaryRow* row) {
-    return row->bytes().data() != empty_row_bytes;
-  };
-  std::size_t size = 0;
-  for (const BinaryRow* row : rows) size += is_borrowed(row) ? row->bytes().size() : 0;
-  if (size == 0) return;
-  const auto copy = std::make_shared<std::byte[]>(size);
-  std::byte* at = copy.get();
-  for (BinaryRow* row : rows) {
-    if (!is_borrowed(row)) continue;
-    copy_bytes(at, row->bytes());
-    *row = *BinaryRow::of({{at, row->bytes().size()}, copy}, row->size());
-    at += row->bytes().size();
+/// Gives files copies of the rows that they borrow. Neighbours share an allocation, which grows
+/// from one file's worth, so that a few files hold little more than their own bytes.
+class RowCopier {
+ public:
+  void own_rows(DataFileMeta& file) {
+    for (BinaryRow* row :
+         {&file.min_key, &file.max_key, &file.key_stats.min_values, &file.key_stats.max_values,
+          &file.value_stats.min_values, &file.value_stats.max_values}) {
+      const Bytes borrowed = row->bytes();
+      if (borrowed.data() == empty_row_bytes) continue;
+      if (borrowed.size() > room_.size()) grow(borrowed.size());
+      copy_bytes(room_.data(), borrowed);
+      *row = *BinaryRow::of({room_.first(borrowed.size()), chunk_}, row->size());
+      room_ = room_.subspan(borrowed.size());
+    }
   }
-}
+
+ private:
+  static constexpr std::size_t largest_chunk = 4096;
+
+  void grow(std::size_t needed) {
+    chunk_size_ = std::min(2 * chunk_size_, largest_chunk);
+    const std::size_t size = needed > chunk_size_ / 4 ? needed : chunk_size_;
+    chunk_ = std::make_shared<std::byte[]>(size);
+    room_ = {chunk_.get(), size};
+  }
+
+  std::shared_ptr<std::byte[]> chunk_;
+  std::span<std::byte> room_;
+  std::size_t chunk_size_ = 256;
+};
 
 /// About the memory that a file's metadata takes.
 inline std::uint64_t size_in_memory(const DataFileMeta& file) {

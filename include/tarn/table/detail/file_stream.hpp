@@ -90,7 +90,7 @@ class FileStream {
     for (DataFileMeta& file : files) {
       const bool is_alone = repeats_lie_together && group_size_ == 1;
       if (!is_alone && !buckets_[bucket.number].kept.insert(identity_of(file)).second) continue;
-      own_rows(file);
+      copier_.own_rows(file);
       TARN_CHECK(reader_.hold(size_in_memory(file)));
       if (&file != &files[count]) std::swap(file, files[count]);
       ++count;
@@ -337,6 +337,8 @@ class FileStream {
   BucketMap<std::size_t> bucket_at_;
   std::vector<Bucket*> active_;  // those with parts
   RawEntry raw_;
+  RowCopier copier_;
+
   DataFileMeta probe_;
   std::vector<DataFileMeta> files_;
   std::size_t group_size_ = 0;
