@@ -228,8 +228,6 @@ TEST(TableScan, RefusesTablesWhoseRowsItWouldMiss) {
   MemoryFiles files;
   ModelTable model(files, {{"scan.fallback-branch", "old"}});
   EXPECT_TRUE(fails(plan_table(model.view(), {}), ErrorCode::unsupported, "fallback-branch"));
-  model.alter([](TableSchema& schema) { schema.primary_keys = {"a"}; });
-  EXPECT_TRUE(fails(plan_table(model.view(), {}), ErrorCode::unsupported, "primary key"));
 }
 
 void random_write(ModelTable& model, Random& random) {

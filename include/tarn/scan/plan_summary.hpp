@@ -22,6 +22,9 @@ struct PlanSummary {
   /// Tests put to a run of a global index, and those left to the host as too costly.
   std::uint64_t lookups = 0;
   std::uint64_t lookups_declined = 0;
+  /// Records of a primary-key table that no reader sees until a compaction, in the buckets that the
+  /// query asks for. They are part of `pruned.by_partition`.
+  std::uint64_t rows_awaiting_compaction = 0;
 };
 
 }  // namespace tarn::inline v1

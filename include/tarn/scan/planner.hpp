@@ -11,8 +11,8 @@
 
 namespace tarn::inline v1 {
 
-/// Plans one query on a table without a primary key, and gives each split as soon as it is full, so
-/// that an engine can start reading. It reads no data file. It has one owner.
+/// Plans one query on a table, and gives each split as soon as it is full, so that an engine can
+/// start reading. It reads no data file. It has one owner.
 class TablePlanner {
  public:
   /// It checks the query, and reads nothing yet. `context` serves this query alone. Its memory must

@@ -68,7 +68,8 @@ struct SplitPlan {
   std::vector<FilePlan> files{};
   std::vector<GroupPlan> groups{};
   /// Whether the host must merge the files by primary key, and drop retracted keys, before it
-  /// applies the predicate. Only tests of key and partition columns have then been used.
+  /// applies the predicate. Where files share keys, only tests of key and partition columns have
+  /// then narrowed their rows.
   bool needs_merge = false;
   PrunedRows pruned{};
 };

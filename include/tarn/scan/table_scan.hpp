@@ -20,7 +20,7 @@ struct TablePlan {
   std::uint64_t files_to_read = 0;
 };
 
-/// The rows of a table without a primary key that a query must read, after partition values, global
+/// The rows of a table that a query must read, after partition values, buckets, the table's
 /// indexes, statistics, file indexes and deletion vectors: all that a `TablePlanner` gives.
 inline Result<TablePlan> plan_table(const SnapshotView& view, const Query& query,
                                     const Context& context) {

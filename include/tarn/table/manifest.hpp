@@ -55,6 +55,9 @@ struct IndexEntry {
 
 namespace detail {
 
+/// The first bucket and the last.
+using BucketRange = std::pair<std::int32_t, std::int32_t>;
+
 /// A record of a manifest list. The bounds span a manifest's deletions too, and any may be unknown.
 struct ManifestMeta {
   std::string file_name;
@@ -62,9 +65,10 @@ struct ManifestMeta {
   std::optional<std::uint64_t> deleted_files{};
   std::uint64_t file_size = 0;  ///< 0 if it is not known.
   SimpleStats partitions{};
-  std::optional<std::pair<std::int32_t, std::int32_t>> buckets{};
+  std::optional<BucketRange> buckets{};
   std::optional<RowRange> rows{};  ///< Absent too if some file has no row ids.
   std::optional<std::string> sidecar{};
+  std::optional<std::int32_t> total_buckets{};  ///< If all of its entries state the same.
 
   std::uint64_t records() const { return added_files + deleted_files.value_or(0); }
 };
@@ -110,10 +114,12 @@ inline void read_manifest_bounds(const AvroValue& record, ManifestMeta& meta) {
   if (std::exchange(status, {}).ok()) meta.partitions = std::move(partitions);
   const auto first_bucket = in.get<std::optional<std::int32_t>>("_MIN_BUCKET");
   const auto last_bucket = in.get<std::optional<std::int32_t>>("_MAX_BUCKET");
+  const auto total_buckets = in.get<std::optional<std::int32_t>>("_TOTAL_BUCKETS");
   const auto first_row = optional_natural(in, "_MIN_ROW_ID");
   const auto last_row = optional_natural(in, "_MAX_ROW_ID");
   if (!status.ok()) return;
   if (first_bucket && first_bucket <= last_bucket) meta.buckets = {*first_bucket, *last_bucket};
+  meta.total_buckets = total_buckets;
   if (first_row && first_row <= last_row) meta.rows = {*first_row, *last_row};
 }
 

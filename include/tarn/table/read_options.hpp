@@ -54,6 +54,8 @@ inline std::span<const ReadOption> read_options() {
       {"scalar-index.search-mode", query},
       {"vector-index.search-mode", query},
       {"full-text-index.search-mode", query},
+      {"scan.bucket", query},
+      {"deletion-vectors.merge-on-read", query, "false"},
 
       {"type", stored, "table"},
       {"row-tracking.enabled", stored, "false"},
@@ -77,13 +79,11 @@ inline std::span<const ReadOption> read_options() {
       {"incremental-to-auto-tag", refused},
       {"scan.creation-time-millis", refused},
       {"scan.file-creation-time-millis", refused},
-      {"scan.bucket", refused},
       {"scan.ignore-corrupt-files", refused, "false"},
       {"scan.ignore-lost-files", refused, "false"},
       {"batch-scan-mode", refused, "none"},
       {"stream-scan-mode", refused, "none"},
       {"chain-table.enabled", refused, "false"},
-      {"deletion-vectors.merge-on-read", refused, "false"},
       {"postpone.merge-on-read", refused, "false"},
 
       {"query-auth.enabled", access, "false"},
@@ -195,8 +195,9 @@ inline Status check_split_overrides(const Options& stored, const Options& overri
   using Handling = ReadOption::Handling;
   for (const ReadOption& option : read_options()) {
     if (option.handling == Handling::stored) TARN_CHECK(check_as_stored(stored, overrides, option));
-    const bool is_planners =
-        option.handling == Handling::view || option.handling == Handling::refused;
+    const bool is_planners = option.handling == Handling::view ||
+                             option.handling == Handling::refused || option.key == "scan.bucket" ||
+                             option.key == "deletion-vectors.merge-on-read";
     if (!is_planners || option.key == "branch") continue;
     const auto given = unless_blank(find_setting(overrides, option));
     if (!given || is_same_value(option, given->value, option.usual)) continue;

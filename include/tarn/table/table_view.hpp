@@ -29,7 +29,7 @@ struct FileGroup {
 struct TableBucket {
   BinaryRow partition{};
   std::int32_t bucket = 0;
-  std::optional<std::int32_t> total_buckets{};
+  std::optional<std::int32_t> total_buckets{};  ///< Absent too if the files differ in it.
   std::string path{};
   /// Those with row ids by their first id, then the others in the order of their commits.
   std::vector<DataFileMeta> files{};
@@ -101,6 +101,8 @@ inline Result<std::vector<TableBucket>> load_buckets(const ViewState& view,
     if (kept.size() + files.size() > kept.capacity()) {
       kept.reserve(std::max(2 * kept.size(), std::min<std::size_t>(2 * bucket.additions, 4096)));
     }
+    std::optional<std::int32_t>& total = met[bucket.number].total_buckets;
+    total = kept.empty() || total == bucket.total_buckets ? bucket.total_buckets : std::nullopt;
     if (!files.empty()) add_group(met[bucket.number], files);
     return {};
   };
@@ -117,7 +119,6 @@ inline Result<std::vector<TableBucket>> load_buckets(const ViewState& view,
     TableBucket& bucket = buckets.emplace_back(std::move(met[source->number]));
     bucket.partition = source->id.partition;
     bucket.bucket = source->id.bucket;
-    bucket.total_buckets = source->total_buckets;
   }
   return buckets;
 }

@@ -17,6 +17,7 @@ inline void add_summary(PlanSummary& total, const PlanSummary& part) {
   total.manifests_skipped += part.manifests_skipped;
   total.lookups += part.lookups;
   total.lookups_declined += part.lookups_declined;
+  total.rows_awaiting_compaction += part.rows_awaiting_compaction;
   for (const IndexUse& use : part.indexes) {
     auto at = std::find_if(total.indexes.begin(), total.indexes.end(),
                            [&](const IndexUse& other) { return other.column >= use.column; });

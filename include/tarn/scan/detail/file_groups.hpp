@@ -27,6 +27,14 @@ struct GroupSite {
   bool needs_merge = false;  ///< As in `SplitPlan`.
 };
 
+/// For a split of a primary-key table. Paimon marks files that are too old to count their
+/// retractions as raw, yet merges them itself.
+inline bool must_merge(bool raw_convertible, std::span<const DataFileMeta> files) {
+  return !raw_convertible || std::any_of(files.begin(), files.end(), [](const DataFileMeta& file) {
+    return file.delete_row_count != 0U;
+  });
+}
+
 /// A group on its way through the steps of a plan, whether from manifests or from a split.
 struct ScanGroup {
   using Files = boost::container::small_vector<const DataFileMeta*, 2>;

@@ -90,6 +90,12 @@ class GroupFilter {
     if (!supplier->comparable || !test.map_key.empty() || !test.use_statistics)
       return Verdict::maybe;
     const Field& field = *supplier->field;
+    if (test.is_primary_key) {
+      const Verdict by_keys =
+          judge_bounds(test.values(), field.type,
+                       key_bounds_in(*supplier->file, supplier->schema->key(), field));
+      if (by_keys != Verdict::maybe) return by_keys;
+    }
     return judge_bounds(
         test.values(), field.type,
         bounds_in(*supplier->file, supplier->schema->fields_of(*supplier->file), field));

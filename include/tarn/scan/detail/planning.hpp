@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/scan/detail/key_planner.hpp>
 #include <tarn/scan/detail/projection.hpp>
 #include <tarn/scan/detail/row_ledger.hpp>
 #include <tarn/scan/detail/split_packer.hpp>
@@ -26,13 +27,11 @@ class Planning {
   /// With `keeps_splits`, those that were taken still count toward `Limits::max_manifest_bytes`.
   static Result<std::unique_ptr<Planning>> start(const SnapshotView& view, const Query& query,
                                                  const Context& context, bool keeps_splits) {
-    if (!view.schema().primary_keys.empty()) {
-      return unsupported("tarn cannot plan a table with a primary key: scan its splits");
-    }
     TARN_TRY(auto bound, TableQuery::bind(view, query, context));
     auto out = std::make_unique<Planning>(std::move(bound), keeps_splits);
     TARN_TRY(out->projection_, Projection::of(query, view.schema()));
     TARN_TRY(out->sizes_, SplitPacker::Sizes::of(out->query_->options()));
+    if (!view.schema().primary_keys.empty()) TARN_CHECK(out->plan_by_key());
     return out;
   }
 
@@ -89,14 +88,28 @@ class Planning {
 
   bool data_evolution() const { return query_->setup.data_evolution; }
 
+  Status plan_by_key() {
+    TARN_TRY(KeyRules rules, KeyRules::of(query_->view.schema(), query_->options()));
+    by_key_.emplace(
+        KeyPlanner::Shared{*query_, steps_, projection_, sizes_, summary_, rows_selected_, ready_},
+        std::move(rules));
+    if (!loaded_) stream_.emplace(query_->manifests, query_->scope, Grouping::none);
+    return {};
+  }
+
   Status step() {
     TARN_CHECK(check_cancelled(context_));
     if (!query_->view.snapshot()) {
       is_done_ = true;
       return {};
     }
-    if (!std::exchange(has_asked_, true)) TARN_CHECK(query_->ask_indexes(/*weighs_costs=*/true));
-    TARN_TRY(const bool has_more, loaded_ ? take_loaded() : take_from_manifests());
+    if (!std::exchange(has_asked_, true)) {
+      TARN_CHECK(query_->select_buckets());
+      if (!by_key_) TARN_CHECK(query_->ask_indexes(/*weighs_costs=*/true));
+    }
+    TARN_TRY(const bool has_more, by_key_   ? by_key_->step(stream_ ? &*stream_ : nullptr)
+                                  : loaded_ ? take_loaded()
+                                            : take_from_manifests());
     return has_more ? Status() : finish();
   }
 
@@ -137,6 +150,7 @@ class Planning {
     const BucketId id{source.partition, source.bucket};
     if (next_file_ == 0) {
       TARN_TRY(wanted_, query_->scope.rows_of(id));
+      if (!query_->scope.wants_files(id, source.total_buckets)) wanted_.reset();
     }
     for (std::size_t taken = 0; taken < batch_size && wanted_; ++taken) {
       const auto files = next_wanted_files(source);
@@ -305,8 +319,8 @@ class Planning {
     }
     ledger.close(rows_selected_);
     for (const std::size_t i : order) buckets_[i]->packer.flush();
-    summary_.lookups = query_->scope.answer().lookups;
-    summary_.lookups_declined = query_->scope.answer().lookups_declined;
+    summary_.lookups += query_->scope.answer().lookups;
+    summary_.lookups_declined += query_->scope.answer().lookups_declined;
     is_done_ = true;
     return {};
   }
@@ -325,6 +339,7 @@ class Planning {
   std::uint64_t rows_selected_ = 0;
 
   std::optional<FileStream> stream_;
+  std::optional<KeyPlanner> by_key_;
   // How far the buckets of `loaded_` have been taken.
   std::size_t next_bucket_ = 0;
   std::size_t next_group_ = 0;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/scan/detail/bucket_selector.hpp>
 #include <tarn/scan/detail/index_answer.hpp>
 #include <tarn/table/detail/file_scope.hpp>
 #include <tarn/table/detail/reading.hpp>
@@ -29,10 +30,20 @@ class QueryScope final : public FileScope {
 
   /// Until this is called, no index has ruled anything out.
   void set_answer(IndexAnswer answer) { answer_ = std::move(answer); }
+  void set_selector(std::optional<BucketSelector> selector) { selector_ = std::move(selector); }
+  /// Leaves at most `bucket` of those that were wanted.
+  void confine_to(std::int32_t bucket) {
+    if (!buckets_) buckets_ = {bucket};
+    std::erase_if(*buckets_, [&](std::int32_t other) { return other != bucket; });
+  }
   const IndexAnswer& answer() const { return answer_; }
   /// What a test of `_ROW_ID` leaves, if the filter has one that every row must pass.
   const std::optional<RangeList>& row_ids() const { return row_ids_; }
-  bool tests_buckets() const { return tests_partitions_ || buckets_ || reading_.hidden; }
+  bool tests_buckets() const {
+    return tests_partitions_ || buckets_ || reading_.hidden || selector_;
+  }
+  /// Whether files of a wanted bucket may be passed over, by their bucket key or their level.
+  bool hides_files() const { return selector_ || has_primary_key(); }
 
   Result<bool> wants_bucket(const BucketId& id) const {
     if (reading_.hides(id.partition)) return false;
@@ -85,7 +96,21 @@ class QueryScope final : public FileScope {
     return row_ids_ ? ranges_within(answer.wanted(), *row_ids_) : answer.wanted();
   }
 
+  bool wants_files(const BucketId& id, std::optional<std::int32_t> total) const override {
+    return !selector_ || selector_->wants(id, total);
+  }
+
+  /// Paimon lets only an append table's writer change the number of buckets under live files. Its
+  /// deletion of one may then state another number than the addition did, and must still be read.
+  bool wants_entries(const ManifestMeta& manifest, BucketRange buckets,
+                     std::optional<std::int32_t> total) const override {
+    return !selector_ || (manifest.deleted_files != 0U && !has_primary_key()) ||
+           selector_->wants_any(buckets.first, buckets.second, total);
+  }
+
  private:
+  bool has_primary_key() const { return !view_.schema.schema->primary_keys.empty(); }
+
   /// The answer without regard to buckets, for manifests that have several.
   struct Overview {
     RangeList selected;    ///< What the zones want.
@@ -155,6 +180,7 @@ class QueryScope final : public FileScope {
   const ViewState& view_;
   const ScanFilter& filter_;
   std::optional<std::vector<std::int32_t>> buckets_;
+  std::optional<BucketSelector> selector_;
   bool tests_partitions_ = false;
   std::optional<RangeList> row_ids_;
   IndexAnswer answer_;

@@ -57,13 +57,17 @@ class RowLedger {
                 natural(listed - natural(rows_in_files)));
   }
 
-  /// The global indexes get the credit for what no other step ruled out.
+  /// The global indexes get the credit for what no other step ruled out, unless the table is of a
+  /// kind that has none.
   void close(std::uint64_t selected) {
     PrunedRows& rows = out_.pruned;
     const std::uint64_t known = rows.by_partition + rows.by_statistics + rows.by_file_indexes +
                                 rows.by_deletions + selected;
-    rows.total = std::max(rows.total, known);
-    rows.by_row_ids = rows.total - known;
+    const std::uint64_t by_key_indexes = scope_.hides_files() ? rows.by_row_ids : 0;
+    rows.total = std::max(rows.total, known + by_key_indexes);
+    rows.by_row_ids = by_key_indexes;
+    (scope_.hides_files() ? rows.by_partition : rows.by_row_ids) +=
+        rows.total - known - by_key_indexes;
     std::sort(out_.indexes.begin(), out_.indexes.end(),
               [](auto& a, auto& b) { return a.column < b.column; });
   }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <tarn/meta/data_file.hpp>
+#include <tarn/scan/detail/key_sections.hpp>
 #include <tarn/scan/detail/statistics.hpp>
 #include <tarn/table/detail/write_columns.hpp>
 
@@ -24,7 +25,7 @@ namespace tarn::inline v1::detail {
 class StoredSchema {
  public:
   StoredSchema(std::shared_ptr<const TableSchema> stored, const TableSchema& table)
-      : stored_(std::move(stored)) {
+      : stored_(std::move(stored)), key_(trimmed_key(*stored_)) {
     for (const Field& field : stored_->fields) by_id_.emplace_back(field.id, &field);
     std::sort(by_id_.begin(), by_id_.end());
     std::vector<bool> is_live(fields().size());
@@ -45,6 +46,7 @@ class StoredSchema {
 
   const TableSchema& schema() const { return *stored_; }
   const Schema& fields() const { return stored_->fields; }
+  const Schema& key() const { return key_; }
 
   /// The fields that the statistics of `file` go by.
   const Schema& fields_of(const DataFileMeta& file) const {
@@ -94,6 +96,7 @@ class StoredSchema {
   }
 
   std::shared_ptr<const TableSchema> stored_;
+  Schema key_;
   std::vector<std::pair<std::int32_t, const Field*>> by_id_;
   /// With the id, if the table still has the column.
   std::vector<std::pair<std::string_view, std::optional<std::int32_t>>> by_name_;

@@ -64,6 +64,11 @@ class SplitPacker {
       open_->plan.groups.reserve(room);
     }
     size_ += weight;
+    join_group(group);
+  }
+
+  /// Starts a group that must share a split with the last one, whose `bytes` included its own.
+  void join_group(const ScanGroup& group) {
     open_->plan.groups.push_back({{}, group.rows, group.first_row_id});
     if (group.files.size() > 1) open_->split.raw_convertible = false;
   }

@@ -88,13 +88,10 @@ class SplitPlanner {
     return {};
   }
 
-  /// Paimon marks files that are too old to count their retractions as raw, yet merges them itself.
   /// The positions of an indexed split are final.
   bool needs_merge() const {
-    if (!has_primary_key() || split_.row_ranges) return false;
-    return !split_.raw_convertible ||
-           std::any_of(split_.data_files.begin(), split_.data_files.end(),
-                       [](const DataFileMeta& file) { return file.delete_row_count != 0U; });
+    return has_primary_key() && !split_.row_ranges &&
+           must_merge(split_.raw_convertible, split_.data_files);
   }
 
   std::size_t place_of(const DataFileMeta* file) const {

@@ -74,17 +74,31 @@ inline ColumnBounds bounds_at(const SimpleStats& stats, std::size_t place, const
   return bounds;
 }
 
+/// Of the column at `place` in one of the file's two sets of statistics.
+inline ColumnBounds file_bounds_at(const DataFileMeta& file, const SimpleStats& stats,
+                                   std::size_t place, const DataType& type) {
+  ColumnBounds bounds = bounds_at(stats, place, type, file.row_count);
+  // ORC compares and records CHAR values padded with spaces, but they are read without. Trimming
+  // would not mend the bounds, since padding puts "a" after "a\t".
+  if (type.kind() == TypeKind::character && file.file_name.ends_with(".orc")) {
+    bounds.min = bounds.max = std::nullopt;
+  }
+  return bounds;
+}
+
 /// `field` is one of `fields`, which are those of the file's schema, and is in the file.
 inline ColumnBounds bounds_in(const DataFileMeta& file, const Schema& fields, const Field& field) {
   const auto place = place_in_stats(file, fields, field);
   if (!place) return {.row_count = file.row_count};
-  ColumnBounds bounds = bounds_at(file.value_stats, *place, field.type, file.row_count);
-  // ORC compares and records CHAR values padded with spaces, but they are read without. Trimming
-  // would not mend the bounds, since padding puts "a" after "a\t".
-  if (field.type.kind() == TypeKind::character && file.file_name.ends_with(".orc")) {
-    bounds.min = bounds.max = std::nullopt;
+  return file_bounds_at(file, file.value_stats, *place, field.type);
+}
+
+/// From the statistics of the file's keys. `key` is the trimmed key of the file's schema.
+inline ColumnBounds key_bounds_in(const DataFileMeta& file, const Schema& key, const Field& field) {
+  for (std::size_t i = 0; i < key.size() && has_width(file.key_stats, key.size()); ++i) {
+    if (key[i].id == field.id) return file_bounds_at(file, file.key_stats, i, field.type);
   }
-  return bounds;
+  return {.row_count = file.row_count};
 }
 
 /// Of one of `key_count` partition keys, over a manifest's entries. Writers give both bounds unless

@@ -45,6 +45,10 @@ class TableQuery {
              bind_predicate(query.where, names_row_id ? extended : table.fields, context));
     auto out = std::make_unique<TableQuery>(view, query, std::move(filter), context);
     TARN_CHECK(out->setup.configure(out->options(), query.options.files));
+    if (!trim(out->options().find("scan.bucket").value_or("")).empty()) {
+      TARN_TRY(const std::int64_t bucket, out->options().integer("scan.bucket", 0, 0, INT32_MAX));
+      out->scope.confine_to(static_cast<std::int32_t>(bucket));
+    }
     for (const IndexKind& kind : out->kinds_.all()) {
       if (kind.file_index) out->setup.file_index_types.push_back(*kind.file_index);
     }
@@ -66,6 +70,16 @@ class TableQuery {
   }
 
   const Options& options() const { return overlaid_ ? *overlaid_ : view.options(); }
+
+  const IndexKinds& kinds() const { return kinds_; }
+  std::optional<std::uint64_t> lookup_budget() const { return budget_; }
+
+  /// Rules out the buckets to which no wanted value of the bucket key goes.
+  Status select_buckets() {
+    TARN_TRY(auto selector, BucketSelector::of(state, setup.filter, fetcher));
+    scope.set_selector(std::move(selector));
+    return {};
+  }
 
   /// See `LookupRules`.
   Status ask_indexes(bool weighs_costs) {

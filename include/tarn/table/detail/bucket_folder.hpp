@@ -32,11 +32,10 @@ class BucketFolder {
     }
     folder.path += "/" + bucket_name(id.bucket);
 
-    TARN_TRY(const bool holds_indexes,
-             schema.options.boolean("index-file-in-data-file-dir", false));
+    TARN_TRY(folder.holds_indexes_, schema.options.boolean("index-file-in-data-file-dir", false));
     const auto found = view.indexes->deletions.find(id);
     if (found != view.indexes->deletions.end()) folder.deletions = &found->second;
-    if (folder.deletions && holds_indexes) TARN_CHECK(folder.place_deletion_files(fetcher));
+    if (folder.deletions && folder.holds_indexes_) TARN_CHECK(folder.place_deletion_files(fetcher));
     return folder;
   }
 
@@ -52,6 +51,13 @@ class BucketFolder {
       added += file.external_path->size();
     }
     return added;
+  }
+
+  /// Where a file lies that the index manifest lists for this bucket.
+  Result<std::string> index_path(const IndexEntry& file, Fetcher& fetcher) {
+    if (!holds_indexes_ || file.external_path) return view_->table.index_path(file);
+    TARN_TRY(const std::string* folder, folder_of_file(file.file_name, fetcher));
+    return *folder + "/" + file.file_name;
   }
 
   DeletionFile locate(IndexList::Vector listed) const {
@@ -70,9 +76,9 @@ class BucketFolder {
   Status place_deletion_files(Fetcher& fetcher) {
     for (const auto& [data_file, listed] : *deletions) {
       const IndexEntry* file = listed.file;
-      if (file->external_path || index_paths_.contains(file)) continue;
-      TARN_TRY(const std::string* folder, folder_of_file(file->file_name, fetcher));
-      index_paths_.emplace(file, *folder + "/" + file->file_name);
+      if (index_paths_.contains(file)) continue;
+      TARN_TRY(std::string found, index_path(*file, fetcher));
+      index_paths_.emplace(file, std::move(found));
     }
     return {};
   }
@@ -117,6 +123,7 @@ class BucketFolder {
   const ViewState* view_;
   BucketId id_;
   bool is_certain_ = true;
+  bool holds_indexes_ = false;
   std::optional<std::vector<std::string>> candidates_;
   std::map<const IndexEntry*, std::string> index_paths_;  // of deletion files beside the data
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -94,7 +95,7 @@ struct RowTotals {
   std::uint64_t without_ids = 0;
 };
 
-/// One bucket's share of a manifest.
+/// One bucket's share of a manifest. A rescale gives it a part for each number of buckets.
 struct ManifestPart {
   BucketId id;
   std::optional<std::int32_t> total_buckets{};
@@ -182,9 +183,12 @@ class ManifestDecoder {
     in.expect(count <= max_row_id - first.value_or(0), F::first_row_id,
               "low enough for the file's rows");
     const std::int32_t bucket = in.int32(F::bucket);
+    std::optional<std::int32_t> total_buckets;
+    if (raw_.has(F::total_buckets)) total_buckets = in.int32(F::total_buckets);
     TARN_CHECK(in.status());
-    if (!part_ || part_->id.bucket != bucket || raw_.text(F::partition) != stored_partition_) {
-      TARN_CHECK(enter_part(bucket));
+    if (!part_ || part_->id.bucket != bucket || part_->total_buckets != total_buckets ||
+        raw_.text(F::partition) != stored_partition_) {
+      TARN_CHECK(enter_part(bucket, total_buckets));
     }
     ManifestEntry entry{{}, record, raw_.number(F::max_sequence), out_.records++};
     raw_.for_each_item<std::int64_t>(F::write_sequences, [&](const std::int64_t* sequence) {
@@ -219,14 +223,12 @@ class ManifestDecoder {
     }
   }
 
-  Status enter_part(std::int32_t bucket) {
+  Status enter_part(std::int32_t bucket, std::optional<std::int32_t> total_buckets) {
     EntryValues in(raw_);
     BucketId id{{}, bucket};
     in.row(F::partition, id.partition);
-    std::optional<std::int32_t> total_buckets;
-    if (raw_.has(F::total_buckets)) total_buckets = in.int32(F::total_buckets);
     TARN_CHECK(in.status());
-    const auto [place, is_new] = part_at_.try_emplace(id, out_.parts.size());
+    const auto [place, is_new] = part_at_[total_buckets].try_emplace(id, out_.parts.size());
     if (is_new) {
       const Bytes row = id.partition.bytes();
       TARN_CHECK(grow(2 * sizeof(ManifestPart) + row.size()));
@@ -244,7 +246,7 @@ class ManifestDecoder {
   std::uint64_t held_;
   const Limits& limits_;
   RawEntry raw_;
-  BucketMap<std::size_t> part_at_;
+  std::map<std::optional<std::int32_t>, BucketMap<std::size_t>> part_at_;  // by number of buckets
   ManifestPart* part_ = nullptr;  // of the last record, which the next usually shares
   std::string_view stored_partition_;
 };

@@ -28,6 +28,16 @@ class FileScope {
   virtual Result<std::optional<RangeList>> rows_of(const BucketId& /*bucket*/) const {
     return RangeList{every_row_id};
   }
+  /// Whether the files are wanted that went to a bucket when its partition had `total` of them.
+  virtual bool wants_files(const BucketId& /*bucket*/,
+                           std::optional<std::int32_t> /*total*/) const {
+    return true;
+  }
+  /// The same in any partition, for some entries of a manifest: false if they may be skipped.
+  virtual bool wants_entries(const ManifestMeta& /*manifest*/, BucketRange /*buckets*/,
+                             std::optional<std::int32_t> /*total*/) const {
+    return true;
+  }
 };
 
 struct ManifestChoice {
@@ -45,7 +55,8 @@ class ManifestChooser {
     std::vector<std::size_t> left;
     for (std::size_t i = 0; i < reader_.list().size(); ++i) {
       const ManifestMeta& meta = reader_.list()[i];
-      if (!scope_.may_hold(meta)) {
+      if (!scope_.may_hold(meta) ||
+          (meta.buckets && !scope_.wants_entries(meta, *meta.buckets, meta.total_buckets))) {
         choice_.of_other_buckets.push_back({i, meta.rows});
       } else if (meta.rows && !scope_.wants(meta, *meta.rows)) {
         choice_.of_other_rows.push_back({i, meta.rows});
@@ -85,6 +96,12 @@ class ManifestChooser {
     if (buckets.empty() && meta.buckets && meta.buckets->first == meta.buckets->second) {
       buckets = {meta.buckets->first};
     }
+    const bool has_buckets = !buckets.empty();
+    std::erase_if(buckets, [&](std::int32_t bucket) {
+      return !scope_.wants_entries(meta, {bucket, bucket},
+                                   block.total_buckets ? block.total_buckets : meta.total_buckets);
+    });
+    if (has_buckets && buckets.empty()) return &choice_.of_other_buckets;
     if (!block.partitions || buckets.empty() ||
         block.partitions->size() * buckets.size() > most_pairs) {
       const bool wanted = any_range([&](RowRange rows) { return scope_.wants(meta, rows); });

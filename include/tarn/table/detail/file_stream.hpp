@@ -38,8 +38,8 @@ enum class Grouping : std::uint8_t {
 /// A bucket as far as the stream has met it.
 struct StreamBucket {
   BucketId id;
-  std::size_t number = 0;  ///< In the stream's list.
-  std::optional<std::int32_t> total_buckets{};
+  std::size_t number = 0;                                 ///< In the stream's list.
+  std::optional<std::int32_t> total_buckets{};            ///< Of the files that were visited last.
   std::optional<RangeList> wanted{};                      ///< See `FileScope::rows_of`.
   std::pair<std::uint64_t, std::size_t> first_mention{};  ///< Orders buckets as their commits do.
   std::vector<DepthStep> steps{};
@@ -53,6 +53,9 @@ class FileStream {
   /// file without ids comes alone. They borrow from a manifest: see `keep`.
   using Visitor = std::function<Status(const StreamBucket& bucket, std::span<DataFileMeta> files)>;
 
+  /// Orders files as their commits do.
+  using Place = std::pair<std::uint64_t, std::uint64_t>;
+
   FileStream(ManifestReader& reader, const FileScope& scope, Grouping grouping)
       : reader_(reader), scope_(scope), grouping_(grouping) {}
 
@@ -61,6 +64,8 @@ class FileStream {
   const ManifestChoice& choice() const { return choice_; }
   std::size_t bucket_count() const { return buckets_.size(); }
   StreamBucket& bucket(std::size_t number) { return buckets_[number]; }
+  /// Of the first of the files that are being visited.
+  Place place() const { return place_; }
 
   /// Reads a few more manifests, and visits the groups that they settle.
   Status step(const Visitor& visit) {
@@ -121,6 +126,7 @@ class FileStream {
   };
   struct Entry {
     const Loaded* owner;
+    const ManifestPart* part;
     const ManifestEntry* entry;
 
     auto order() const { return std::tuple(entry->rows.first, owner->ordinal, entry->position); }
@@ -172,7 +178,7 @@ class FileStream {
       if (sweeps_) continue;
       for (const auto* entries : {&part.deleted.with_ids, &part.deleted.without_ids}) {
         for (const ManifestEntry& entry : *entries)
-          TARN_CHECK(note_deletion(*bucket, {loaded.get(), &entry}));
+          TARN_CHECK(note_deletion(*bucket, {loaded.get(), &part, &entry}));
       }
     }
     return manifest.size_in_bytes;
@@ -186,10 +192,7 @@ class FileStream {
           {{part.id, buckets_.size(), part.total_buckets, std::move(wanted), mention}});
     }
     Bucket& bucket = buckets_[place->second];
-    if (mention < bucket.first_mention) {
-      bucket.first_mention = mention;
-      bucket.total_buckets = part.total_buckets;
-    }
+    bucket.first_mention = std::min(bucket.first_mention, mention);
     bucket.steps.insert(bucket.steps.end(), part.steps.begin(), part.steps.end());
     bucket.additions += part.added.with_ids.size() + part.added.without_ids.size();
     bucket.rows.in_files += part.rows.in_files;
@@ -212,8 +215,11 @@ class FileStream {
                             const RangeList* ranges) const {
     std::vector<Entry> entries;
     for (const auto& [owner, part] : bucket.parts) {
-      const auto add = [&, loaded = owner.get()](const ManifestEntry& entry) {
-        if (entry.rows.first < horizon_) entries.push_back({loaded, &entry});
+      // A deletion counts whatever number of buckets it states.
+      if (side == &ManifestPart::added && !scope_.wants_files(part->id, part->total_buckets))
+        continue;
+      const auto add = [&, loaded = owner.get(), from = part](const ManifestEntry& entry) {
+        if (entry.rows.first < horizon_) entries.push_back({loaded, from, &entry});
       };
       if (ranges) (part->*side).for_each_within(*ranges, add);
       if (!ranges)
@@ -313,8 +319,10 @@ class FileStream {
            (list.with_ids.empty() || list.with_ids.back().rows.first + list.longest <= row);
   }
 
-  Status visit_group(const Bucket& bucket, std::span<const Entry> entries, const Visitor& visit) {
+  Status visit_group(Bucket& bucket, std::span<const Entry> entries, const Visitor& visit) {
     group_size_ = entries.size();
+    bucket.total_buckets = entries[0].part->total_buckets;
+    place_ = {entries[0].owner->ordinal, entries[0].entry->position};
     if (files_.size() < group_size_) {
       TARN_CHECK(reader_.hold((group_size_ - files_.size()) * sizeof(DataFileMeta)));
       files_.resize(group_size_);
@@ -342,6 +350,7 @@ class FileStream {
   DataFileMeta probe_;
   std::vector<DataFileMeta> files_;
   std::size_t group_size_ = 0;
+  Place place_;
 };
 
 }  // namespace tarn::inline v1::detail

@@ -46,6 +46,10 @@ struct Reading {
   /// For a query whose answer is row ids, since each branch gives out its own.
   Status check_one_branch(const Options& query_overrides, const Context& context) const {
     TARN_CHECK(check_query(query_overrides, context));
+    if (!state->schema.schema->primary_keys.empty())
+      return unsupported("the rows of a table with a primary key have no row ids: plan a scan");
+    if (const auto bucket = effective_setting(options, query_overrides, {"scan.bucket", {}}))
+      return refusal_of(*bucket, "which only the plan of a scan obeys");
     if (!choice.other) return {};
     return refusal_of({choice.other->key(), choice.other->name},
                       "but row ids, as a search gives them, are of one branch");

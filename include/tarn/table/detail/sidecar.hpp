@@ -35,6 +35,7 @@ struct SidecarBlock {
   std::optional<std::vector<std::uint32_t>> partitions{};  ///< Positions in `Sidecar::partitions`.
   std::optional<std::vector<RowRange>> rows{};
   std::optional<std::vector<std::int32_t>> buckets{};
+  std::optional<std::int32_t> total_buckets{};  ///< If all of its entries state the same.
 };
 
 struct Sidecar {
@@ -144,7 +145,8 @@ class SidecarParser {
     TARN_TRY(block.records, in_.varint());
     TARN_CHECK(read_summary(block.partitions, [&](ByteReader& in) { return read_positions(in); }));
     TARN_CHECK(read_summary(block.rows, read_rows));
-    return read_summary(block.buckets, read_buckets);
+    return read_summary(block.buckets,
+                        [&](ByteReader& in) { return read_buckets(in, block.total_buckets); });
   }
 
   /// Leaves `summary` absent if it is unknown, or in an encoding that a later Paimon added.
@@ -188,13 +190,19 @@ class SidecarParser {
   }
 
   // A list of buckets | a list of the total number of buckets that goes with each, zigzag-coded
-  // A bucket is listed once for each of its totals. tarn has no use for those.
-  static Result<std::vector<std::int32_t>> read_buckets(ByteReader& in) {
+  // A bucket is listed once for each of its totals.
+  static Result<std::vector<std::int32_t>> read_buckets(ByteReader& in,
+                                                        std::optional<std::int32_t>& common_total) {
     TARN_TRY(const std::size_t size, read_count(in, 2));
     TARN_TRY(auto buckets, read_set<std::int32_t>(in, size, INT32_MAX));
     TARN_TRY(const std::uint64_t totals, in.varint());
     if (totals != size) return in.fault(totals, " totals for ", size, " buckets");
-    for (std::size_t i = 0; i < size; ++i) TARN_CHECK(in.varint());
+    for (std::size_t i = 0; i < size; ++i) {
+      TARN_TRY(const std::uint64_t step, in.varint());
+      if (i == 0 && step % 2 == 0 && step / 2 <= INT32_MAX)
+        common_total = static_cast<std::int32_t>(step / 2);
+      if (i != 0 && step != 0) common_total.reset();
+    }
     return buckets;
   }
 
