@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
+#include <tarn/index/key_cursor.hpp>
 #include <tarn/rows/match.hpp>
 
 namespace tarn::inline v1 {
@@ -30,6 +32,20 @@ class IndexReader {
   virtual Result<std::optional<IndexCost>> estimate(const Filter& /*filter*/,
                                                     const Context& /*context*/) const {
     return std::nullopt;
+  }
+
+  /// Exactly how many rows match `test`, a leaf of a filter, without building them. Nothing: it
+  /// cannot tell, and `query` must be asked.
+  virtual Result<std::optional<std::uint64_t>> count(const Filter& /*test*/,
+                                                     const Context& /*context*/) const {
+    return std::nullopt;
+  }
+
+  /// Walks the column's keys that are among `values`. It reads nothing yet, and the cursor's memory
+  /// is that of `context`. Null: it cannot, as when a row has several keys.
+  virtual Result<std::unique_ptr<KeyCursor>> keys(const ColumnFilter& /*values*/, KeyWalk /*walk*/,
+                                                  const Context& /*context*/) const {
+    return std::unique_ptr<KeyCursor>();
   }
 
   /// The most memory that it will hold. Only a reader that says is kept in `Context::cache`.
