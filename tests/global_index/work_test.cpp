@@ -72,6 +72,29 @@ TEST_F(Work, ACacheSavesReadsAndFillsItsGaps) {
   EXPECT_EQ(cost(reader, "k BETWEEN 2000 AND 5000").reads, 0U);
 }
 
+TEST(Cache, KeepsOnlyTheIdsOfTheBlocksInsideARange) {
+  std::vector<Row> rows;
+  for (std::uint64_t key = 0; key < 20'000; ++key) rows.push_back({key, key * 7'919 % 20'000});
+  const Built built = build("btree", types::bigint(), rows, {{"btree-index.block-size", "8 kb"}});
+  BlockCache cache(1 << 20);
+  const auto reader = built.open({.cache = &cache}, {.read_buffer_size = 100});
+  Counters cold;
+  Counters warm;
+  const Match first = ok(reader.query(Column("k").between(100, 19'900), {.counters = &cold}));
+  EXPECT_EQ(ok(reader.query(Column("k").between(100, 19'900), {.counters = &warm})), first);
+  EXPECT_EQ(warm.reads, 0U);
+  EXPECT_LT(cache.used(), cold.bytes_read / 3);
+}
+
+TEST_F(Work, AWarmCountVisitsOnlyTheEndsOfItsRange) {
+  const BTree reader = open({.cache_size = 1 << 20});
+  EXPECT_EQ(ok(reader.count(ColumnFilter(KeyRange{Key(1'010), Key(9'010)}), {})), 8'000U);
+  Counters warm;
+  EXPECT_EQ(ok(reader.count(ColumnFilter(KeyRange{Key(2'010), Key(8'010)}), {.counters = &warm})),
+            6'000U);
+  EXPECT_EQ(warm.blocks_scanned, 2U);
+}
+
 TEST_F(Work, BlocksAreFetchedInBatches) {
   const BTree reader = open({.read_buffer_size = 4'000});
   const auto trips = [&](const Predicate& where, std::uint64_t requests) {

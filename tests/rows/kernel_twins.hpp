@@ -40,6 +40,7 @@ class KernelTwins {
   /// The kernel that disagrees with its twin, or no text.
   std::string_view first_difference() {
     if (!varints_agree()) return "decode_run";
+    if (!gaps_agree()) return "sum_gaps";
     if (!entries_agree()) return "decode_single_ids or set_single_ids";
     if (!containers_agree()) return "pack_container";
     if (!slices_agree()) return "transpose or select_range";
@@ -74,6 +75,24 @@ class KernelTwins {
       if (!detail::load_varint(at, end, twin) || twin != ids[i]) return false;
     }
     return run.count <= wanted && at == bytes_.data() + run.size;
+  }
+
+  bool gaps_agree() {
+    const std::size_t count = 1 + random_.below(detail::id_batch_size);
+    auto gaps = repeated<std::uint32_t>(detail::id_batch_room);
+    const std::uint64_t narrowing = random_.below(32);
+    const std::uint32_t least = random_.one_in(4) ? 0 : 1;
+    for (std::uint32_t& gap : gaps) gap = std::max(gap >> narrowing, least);
+    const auto start = static_cast<std::uint32_t>(random_.next() >> random_.below(64));
+    std::vector<std::uint32_t> twin;
+    std::uint64_t id = start;
+    for (std::size_t i = 0; i < count && gaps[i] != 0; ++i)
+      twin.push_back(static_cast<std::uint32_t>(id += gaps[i]));
+    const bool valid = twin.size() == count && id <= UINT32_MAX;
+    std::vector<std::uint32_t> ids(detail::id_batch_room);
+    if (!detail::row_kernels_of(context_).sum_gaps(gaps.data(), count, start, ids.data()))
+      return !valid || id > UINT32_MAX - 16;
+    return valid && std::equal(twin.begin(), twin.end(), ids.begin());
   }
 
   bool entries_agree() {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <tarn/global_index/bitmap_footer.hpp>
+#include <tarn/global_index/detail/bitmap/cursor.hpp>
 #include <tarn/global_index/index_summary.hpp>
 #include <tarn/global_index/index_type.hpp>
 #include <tarn/global_index/read_options.hpp>
@@ -17,38 +19,6 @@
 #include <tarn/sst/detail/block_file.hpp>
 
 namespace tarn::inline v1 {
-namespace detail {
-
-struct DictionaryEntry {
-  Datum key;
-  Extent target;
-};
-
-/// A dictionary block or the index block. Its keys point into `plain`.
-inline Result<std::vector<DictionaryEntry>> parse_dictionary(Bytes plain, std::uint64_t offset,
-                                                             const KeyCodec& codec) {
-  ByteReader in(plain, "a dictionary block", offset);
-  TARN_TRY(const auto stored, in.varint());
-  TARN_TRY(const std::size_t count, in.check_count(stored, /*min_bytes_each=*/3));
-  std::vector<DictionaryEntry> entries;
-  for (std::size_t i = 0; i < count; ++i) {
-    DictionaryEntry entry;
-    TARN_TRY(const auto size, in.varint());
-    TARN_TRY(const Bytes key, in.take(size));
-    TARN_TRY(entry.key, codec.decode(key).at(offset));
-    TARN_TRY(entry.target.offset, in.varint());
-    TARN_TRY(entry.target.size, in.varint());
-    if (i > 0 && !codec.may_precede(entries.back().key, entry.key))
-      return codec.out_of_order().at(offset);
-    if (i > 0 && entry.target.offset < entries.back().target.end())
-      return overlapping_parts(offset);
-    entries.push_back(entry);
-  }
-  TARN_CHECK(in.expect_end());
-  return entries;
-}
-
-}  // namespace detail
 
 /// One bitmap global index file or, for an ARRAY column, one multivalue index file. It is used as
 /// `BTreeReader` is. For the `bitmap` files of Paimon 1.4, use `ScalarIndex`.
@@ -104,26 +74,52 @@ class BitmapGlobalReader {
     return std::move(rows |= std::move(nulls));
   }
 
+  /// How many rows `find` would give. Unless the column is an ARRAY, it builds none of them.
+  Result<std::uint64_t> count(const ColumnFilter& values, const Context& context) const {
+    if (is_multivalue()) {  // a row may be under several keys
+      TARN_TRY(const RowSet rows, find(values, context));
+      return rows.count();
+    }
+    const bool by_complement = inverts(values);
+    const ColumnFilter wanted = by_complement ? ColumnFilter(values.ranges().complement()) : values;
+    TARN_TRY(const auto bitmaps, bitmaps_of(blocks_of(wanted), wanted, context));
+    TARN_TRY(std::uint64_t rows, count_rows(bitmaps, context));
+    if (by_complement) {
+      TARN_TRY(const std::uint64_t non_null, count_rows({&footer_.non_null_rows, 1}, context));
+      if (non_null < rows) return wrong_totals();
+      rows = non_null - rows;
+    }
+    if (!values.matches_null()) return rows;
+    TARN_TRY(const std::uint64_t nulls, count_rows({&footer_.null_rows, 1}, context));
+    return rows + nulls;
+  }
+
+  /// As `IndexReader::keys`.
+  std::unique_ptr<KeyCursor> keys(const ColumnFilter& values, KeyWalk walk,
+                                  const Context& context) const {
+    if (is_multivalue()) return nullptr;
+    return std::make_unique<detail::BitmapCursor<S>>(file_, codec_, blocks_of(values), values, walk,
+                                                     context.memory);
+  }
+
   Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible = {}) const {
     return top_n(top, eligible, context_);
   }
   Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible,
                        const Context& context) const {
-    detail::TopRows best(top, eligible, column_.type, context);
-    TARN_CHECK(offer_to(best, context));
-    return std::move(best).finish(context);
+    return detail::TopRows::of(*this, top, eligible, column_.type, context);
   }
 
   /// What `find` would take. It reads a few blocks of the dictionary, or else goes by their number.
   Result<IndexCost> estimate(const ColumnFilter& values, const Context& context) const {
     constexpr std::size_t few = 4;
     const bool by_complement = inverts(values);
-    const ColumnFilter keys = by_complement ? ColumnFilter(values.ranges().complement()) : values;
-    const Entries blocks = blocks_of(keys);
+    const ColumnFilter wanted = by_complement ? ColumnFilter(values.ranges().complement()) : values;
+    const Entries blocks = blocks_of(wanted);
     const std::uint64_t total = std::max<std::uint64_t>(1, footer_.null_rows.offset);
     std::uint64_t bytes = blocks.size() > few ? total / blocks_.size() * blocks.size() : 0;
     if (blocks.size() <= few) {
-      TARN_TRY(const auto bitmaps, bitmaps_of(blocks, keys, context));
+      TARN_TRY(const auto bitmaps, bitmaps_of(blocks, wanted, context));
       for (const Extent bitmap : bitmaps) bytes += bitmap.size;
     }
     const double share = std::min(1.0, static_cast<double>(bytes) / static_cast<double>(total));
@@ -203,15 +199,10 @@ class BitmapGlobalReader {
   /// Calls `visit(entries)` for each of `blocks`, which ascend and are fetched together.
   Status for_each_block(std::span<const detail::DictionaryEntry> blocks, const Context& context,
                         auto&& visit) const {
-    std::vector<Extent> extents;
-    for (const auto& block : blocks) extents.push_back(block.target);
-    return file_.for_each(extents, detail::Framing::block, context,
+    return file_.for_each(detail::targets_of(blocks), detail::Framing::block, context,
                           [&](std::size_t i, Bytes plain) -> Status {
                             TARN_TRY(const Entries entries,
-                                     detail::parse_dictionary(plain, extents[i].offset, codec_));
-                            if (entries.empty() || entries[0].key != blocks[i].key)
-                              return codec_.out_of_order().at(extents[i].offset);
-                            detail::count(context, &Counters::blocks_scanned);
+                                     detail::parse_listed_block(plain, blocks[i], codec_, context));
                             return visit(entries);
                           });
   }
@@ -250,10 +241,10 @@ class BitmapGlobalReader {
   Result<IndexSummary> summarize() const {
     IndexSummary summary{.block_count = blocks_.size()};
     std::vector<Extent> bitmaps;
-    auto& keys = summary.meta.keys;
+    auto& bounds = summary.meta.keys;
     TARN_CHECK(for_each_block(blocks_, context_, [&](const Entries& entries) -> Status {
-      if (keys && !codec_.may_precede(keys->last, entries[0].key)) return codec_.out_of_order();
-      keys = {keys ? keys->first : Key(entries[0].key), Key(entries.back().key)};
+      if (bounds && !codec_.may_precede(bounds->last, entries[0].key)) return codec_.out_of_order();
+      bounds = {bounds ? bounds->first : Key(entries[0].key), Key(entries.back().key)};
       for (const auto& entry : entries) bitmaps.push_back(entry.target);
       return {};
     }));
@@ -261,13 +252,29 @@ class BitmapGlobalReader {
     TARN_TRY(summary.rows, load_rows(bitmaps, context_));
     TARN_TRY(const RowSet non_null, load_rows({&footer_.non_null_rows, 1}, context_));
     if (summary.key_count != footer_.key_count || (!lists_no_rows() && non_null != summary.rows)) {
-      return detail::corrupt("the keys' bitmaps do not add up to the file's totals");
+      return wrong_totals();
     }
     TARN_TRY(const RowSet nulls, load_rows({&footer_.null_rows, 1}, context_));
     summary.null_count = nulls.count();
     summary.meta.has_nulls = !nulls.empty();
     summary.rows |= nulls;
     return summary;
+  }
+
+  static Error wrong_totals() {
+    return detail::corrupt("the keys' bitmaps do not add up to the file's totals");
+  }
+
+  Result<std::uint64_t> count_rows(std::span<const Extent> bitmaps, const Context& context) const {
+    std::uint64_t total = 0;
+    TARN_CHECK(file_.for_each(
+        bitmaps, detail::Framing::bare, context, [&](std::size_t i, Bytes bitmap) -> Status {
+          TARN_TRY(const std::uint64_t rows,
+                   detail::count_roaring64({bitmap, "a bitmap", bitmaps[i].offset}, context));
+          total += rows;
+          return {};
+        }));
+    return total;
   }
 
   Result<RowSet> load_rows(std::span<const Extent> bitmaps, const Context& context) const {

@@ -74,7 +74,7 @@ class ScalarIndex {
   Result<RowSet> top_n(const TopN& top, const EligibleRows& eligible,
                        const Context& context) const {
     detail::Fetcher fetcher(*file_system_, context);
-    detail::TopRows best(top, eligible, column_.type, context);
+    detail::TopRows best(top, eligible, column_.type, shards_.size(), context);
     const Key unbeatable = top.descending ? Key::highest() : Key::lowest();
     std::vector<std::pair<Key, Shard*>> by_best_key;
     for (const auto& shard : shards_) {
@@ -100,7 +100,7 @@ class ScalarIndex {
         return best.take_from(*reader, fetcher.context()).within(quote(chosen->file.path));
       }));
     }
-    return std::move(best).finish(context);
+    return std::move(best).finish();
   }
 
  private:

@@ -70,6 +70,20 @@ class ScalarIndexReader : public IndexReader {
     return cost;
   }
 
+  Result<std::optional<std::uint64_t>> count(const Filter& test,
+                                             const Context& context) const override {
+    if (old_bitmap_ || !detail::answers_leaf(column_, test)) return std::nullopt;
+    TARN_TRY(const std::uint64_t rows,
+             btree_ ? btree_->count(test.values, context) : bitmap_->count(test.values, context));
+    return rows;
+  }
+
+  Result<std::unique_ptr<KeyCursor>> keys(const ColumnFilter& values, KeyWalk walk,
+                                          const Context& context) const override {
+    if (old_bitmap_) return std::unique_ptr<KeyCursor>();
+    return btree_ ? btree_->keys(values, walk, context) : bitmap_->keys(values, walk, context);
+  }
+
   std::optional<std::uint64_t> size_in_bytes() const override {
     if (old_bitmap_) return std::nullopt;
     return sizeof *this + (btree_ ? btree_->size_in_bytes() : bitmap_->size_in_bytes());

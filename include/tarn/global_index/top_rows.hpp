@@ -23,11 +23,20 @@ namespace detail {
 class TopRows {
  public:
   TopRows(const TopN& top, const EligibleRows& eligible, const DataType& type,
-          const Context& context)
+          std::size_t file_count, const Context& context)
       : top_(top),
         eligible_(eligible),
+        has_one_file_(file_count == 1),
         ties_(type, context.float_order),
         groups_(Better{top.descending}) {}
+
+  /// The answer of one index.
+  static Result<RowSet> of(const auto& reader, const TopN& top, const EligibleRows& eligible,
+                           const DataType& type, const Context& context) {
+    TopRows best(top, eligible, type, 1, context);
+    TARN_CHECK(best.take_from(reader, context));
+    return std::move(best).finish();
+  }
 
   /// Has an index offer its rows.
   Status take_from(const auto& reader, const Context& context) {
@@ -53,6 +62,12 @@ class TopRows {
     return count_ < top_.limit || !groups_.key_comp()(groups_.rbegin()->first, rank(key));
   }
 
+  /// How many more rows are kept whatever their keys, if they are the best that are left. An index
+  /// may offer so many as one group, under the worst of their keys.
+  std::uint64_t sure_places() const {
+    return has_one_file_ && count_ < top_.limit ? top_.limit - count_ - 1 : 0;
+  }
+
   void offer(Datum key, RowSet rows) {
     if (first_row_id_ != 0) rows = rows.shifted(static_cast<std::int64_t>(first_row_id_));
     if (eligible_.only) rows &= *eligible_.only;
@@ -68,14 +83,14 @@ class TopRows {
   }
 
   /// Among rows that tie for the last places, the smallest ids win.
-  RowSet finish(const Context& context) && {
+  RowSet finish() && {
     if (!top_.with_ties && count_ > top_.limit) {
       RowSet& last = groups_.rbegin()->second;
       last = last.smallest(last.count() - (count_ - top_.limit));
     }
-    RowSetBuilder rows(context);
-    for (const auto& group : groups_) rows.add(group.second);
-    return std::move(rows).finish();
+    RowSet rows;
+    for (auto& group : groups_) rows |= std::move(group.second);
+    return rows;
   }
 
  private:
@@ -88,6 +103,7 @@ class TopRows {
 
   TopN top_;
   EligibleRows eligible_;
+  bool has_one_file_;
   ComparisonBinder ties_;
   // Best first. Dropping the last group would leave fewer than `limit` rows.
   std::map<Key, RowSet, Better> groups_;

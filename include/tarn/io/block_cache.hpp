@@ -91,7 +91,11 @@ struct Caching {
 
   static void keep_object(BlockCache& cache, CachedFile file, std::shared_ptr<const void> object,
                           std::uint64_t size) {
-    cache.store_.insert({file}, {{}, std::move(object)}, size + BlockCache::overhead_per_block);
+    keep_object(cache, CacheKey{file}, std::move(object), size);
+  }
+  static void keep_object(BlockCache& cache, CacheKey key, std::shared_ptr<const void> object,
+                          std::uint64_t size) {
+    cache.store_.insert(key, {{}, std::move(object)}, size + BlockCache::overhead_per_block);
   }
 };
 

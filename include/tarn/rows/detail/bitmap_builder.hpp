@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <tarn/rows/detail/container_layout.hpp>
+#include <tarn/rows/detail/id_lists.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -25,11 +26,28 @@ class BitmapBuilder {
     }
   }
 
+  /// Knowing their number and their span, it can choose a method before it touches an id.
+  void add(const IdLists& lists) {
+    if (lists.count() == 0) return;
+    if (dense_.empty()) {
+      widen(lists.min(), lists.max());
+      if (!is_dense(listed_.size() + lists.count())) {
+        if (lists.lists().size() > 1) listed_.reserve(listed_.size() + lists.count());
+        for (const IdList& some : lists.lists()) listed_.append(some.ids);
+        return;
+      }
+      move_list_to_bits(listed_.size() + lists.count());
+    }
+    if (dense_.covers(lists.min(), lists.max()))
+      return lists.set_bits(dense_.base(), dense_.words(), *kernels_);
+    for (const IdList& some : lists.lists()) add(some.ids);
+  }
+
   /// A forecast that about `more` ids will follow, spread like those so far. It saves listing ids
   /// that would end up as bits anyway, or growing the list step by step.
   void expect(std::size_t more) {
     if (listed_.empty() || !dense_.empty()) return;
-    if (is_dense(listed_.size() + more)) return move_list_to_bits();
+    if (is_dense(listed_.size() + more)) return move_list_to_bits(listed_.size());
     listed_.reserve(listed_.size() + more + more / 8);
   }
 
@@ -93,7 +111,7 @@ class BitmapBuilder {
     if (!dense_.empty() && list_strays(ids)) return;
     list(ids, min, max);
     // Starting afresh costs no more than the ids listed since the last time, so it stays linear.
-    if (is_dense(listed_.size())) move_list_to_bits();
+    if (is_dense(listed_.size())) move_list_to_bits(listed_.size());
   }
 
   /// Whether this many ids would be dense over the span of the listed ones.
@@ -101,11 +119,12 @@ class BitmapBuilder {
     return count >= ((max_ >> 16) - (min_ >> 16) + 1) * ids_per_dense_container;
   }
 
-  void move_list_to_bits() {
+  /// `sample` ids gave the span.
+  void move_list_to_bits(std::size_t sample) {
     flush_dense();
-    // The list is a sample, whose ends fall short of those to come by about one gap between ids.
+    // The ends of a sample fall short of those to come by about one gap between ids.
     // Ids outside the bits take a slow path, so this allows for a few gaps more.
-    const std::uint64_t gap = (max_ - min_) / std::max(listed_.size(), smallest_sample);
+    const std::uint64_t gap = (max_ - min_) / std::max(sample, smallest_sample);
     const auto margin = static_cast<std::uint32_t>(8 * gap);
     dense_ = DenseBits(min_ - std::min(margin, min_), max_ + std::min(margin, UINT32_MAX - max_),
                        listed_.memory());
@@ -126,9 +145,13 @@ class BitmapBuilder {
     }
   }
 
-  void list(std::span<const std::uint32_t> ids, std::uint32_t min, std::uint32_t max) {
+  void widen(std::uint32_t min, std::uint32_t max) {
     min_ = listed_.empty() ? min : std::min(min_, min);
     max_ = listed_.empty() ? max : std::max(max_, max);
+  }
+
+  void list(std::span<const std::uint32_t> ids, std::uint32_t min, std::uint32_t max) {
+    widen(min, max);
     listed_.append(ids);
   }
 

@@ -18,6 +18,7 @@ struct RowKernels {
   bool (*decode_single_ids)(const EntryBatch&, std::uint32_t*);
   std::size_t (*set_single_ids)(const EntryBatch&, const BitTarget&);
   VarintRun (*decode_run)(const std::byte*, const std::byte*, std::size_t, std::uint32_t*);
+  bool (*sum_gaps)(std::uint32_t*, std::size_t, std::uint32_t, std::uint32_t*);
 };
 
 template <class Arch>
@@ -25,7 +26,8 @@ inline constexpr RowKernels row_kernels_for{
     BitKernels<Arch>::summarize,        BitKernels<Arch>::set_bits,
     BitKernels<Arch>::count_bits,       BitKernels<Arch>::pack_container,
     BitKernels<Arch>::list_bits,        EntryKernels<Arch>::decode_single_ids,
-    EntryKernels<Arch>::set_single_ids, VarintKernels<Arch>::decode_run};
+    EntryKernels<Arch>::set_single_ids, VarintKernels<Arch>::decode_run,
+    VarintKernels<Arch>::sum_gaps};
 
 /// This and its siblings are templates so that each instruction set gets a symbol of its own.
 template <class Arch = xsimd::default_arch>

@@ -65,6 +65,28 @@ struct VarintKernels {
     return {count, size};
   }
 
+  /// Gives the ids that are `count` gaps on from `start`, one after another. False if a gap is 0 or
+  /// an id passes 32 bits, and perhaps if one comes within 16 of that. Both arrays need room for a
+  /// whole batch of lanes past their last.
+  static bool sum_gaps(std::uint32_t* gaps, std::size_t count, std::uint32_t start,
+                       std::uint32_t* ids) {
+    U32(1).store_unaligned(gaps + count);
+    U32 before(start);
+    U32 faults(0);
+    for (std::size_t i = 0; i < count; i += U32::size) {
+      const U32 some = U32::load_unaligned(gaps + i);
+      const U32 local = running_sums(some);
+      std::uint32_t lanes[U32::size];
+      local.store_unaligned(lanes);
+      const U32 sums = before + local;
+      sums.store_unaligned(ids + i);
+      // An id that is no larger than the one before it had a gap of 0, or has wrapped around.
+      faults |= xsimd::select(xsimd::max(sums - some, sums) == sums - some, U32(1), U32(0));
+      before += U32(lanes[U32::size - 1]);
+    }
+    return xsimd::all(faults == U32(0));
+  }
+
   /// In each lane, ones over the bytes of the varint that starts it; all ones if it is longer.
   [[gnu::always_inline]] static U32 varint_bytes(U32 raw) {
     const U32 ends = ~raw & U32(0x80808080);
@@ -78,6 +100,16 @@ struct VarintKernels {
   }
 
  private:
+  /// Each lane, plus those below it.
+  template <std::size_t Distance = 1>
+  [[gnu::always_inline]] static U32 running_sums(U32 lanes) {
+    if constexpr (Distance >= U32::size) {
+      return lanes;
+    } else {
+      return running_sums<2 * Distance>(lanes + xsimd::slide_left<4 * Distance>(lanes));
+    }
+  }
+
   /// Copies the four bytes at each set bit of `starts`. It reads 68 bytes, and may write 7 more
   /// ids.
   [[gnu::always_inline]] static void copy_starts(const std::byte* at, std::uint64_t starts,

@@ -80,6 +80,31 @@ class BlockFile {
     return tail_.bytes.size() + (is_shared ? 0 : loaded.bytes.size());
   }
   const BlockCache* cache() const { return cache_.get(); }
+  std::uint64_t window_size() const { return window_size_; }
+
+  /// What a reader made of the file and left in the cache, which there must be. `slot` settles the
+  /// type, and is below 2^63 - 1.
+  template <class T>
+  std::shared_ptr<const T> find_derived(std::uint64_t slot, const Context& context) const {
+    auto found = Caching::find(*cache_, {id_, first_slot + slot}, context);
+    return found ? std::static_pointer_cast<const T>(std::move(found->owner)) : nullptr;
+  }
+  void keep_derived(std::uint64_t slot, std::shared_ptr<const void> object,
+                    std::uint64_t size) const {
+    Caching::keep_object(*cache_, CacheKey{id_, first_slot + slot}, std::move(object), size);
+  }
+
+  /// That `parts` lie in the file, ascend and are within the limits.
+  Status check_parts(std::span<const Extent> parts, Framing framing, const Context& context) const {
+    std::uint64_t previous_end = 0;
+    for (const Extent part : parts) {
+      TARN_TRY(const Extent framed, frame(part, framing, context));
+      if (framed.offset < std::exchange(previous_end, framed.end())) {
+        return overlapping_parts(framed.offset);
+      }
+    }
+    return {};
+  }
 
   /// One part, for a reader to keep. It bypasses the cache.
   Result<Buffer> load(Extent part, Framing framing, const Context& context) const {
@@ -99,13 +124,13 @@ class BlockFile {
   /// Those that are neither cached nor in the tail are fetched together.
   Status for_each(std::span<const Extent> parts, Framing framing, const Context& context,
                   auto&& visit) const {
-    std::uint64_t previous_end = 0;
-    for (const Extent part : parts) {
-      TARN_TRY(const Extent framed, frame(part, framing, context));
-      if (framed.offset < std::exchange(previous_end, framed.end())) {
-        return overlapping_parts(framed.offset);
-      }
-    }
+    return for_each(parts, framing, context, visit, [](std::size_t) { return true; });
+  }
+
+  /// As above, but a part that is read goes into the cache only if `is_kept(i)`.
+  Status for_each(std::span<const Extent> parts, Framing framing, const Context& context,
+                  auto&& visit, auto&& is_kept) const {
+    TARN_CHECK(check_parts(parts, framing, context));
     // Parts that come after a missing one wait for it, and are held so that none can be evicted.
     boost::container::small_vector<Extent, 4> missing;
     boost::container::small_vector<std::pair<std::size_t, Buffer>, 2> waiting;
@@ -130,7 +155,9 @@ class BlockFile {
       return {};
     };
     const auto visit_stored = [&](Bytes framed) -> Status {
-      TARN_TRY(const Buffer plain, verify_and_keep(framed, parts[next].offset, framing, context));
+      const std::uint64_t offset = parts[next].offset;
+      TARN_TRY(const Buffer plain, is_kept(next) ? verify_and_keep(framed, offset, framing, context)
+                                                 : verify_part(framed, offset, framing, context));
       TARN_CHECK(visit(next++, plain.bytes));
       return visit_held();
     };
@@ -142,6 +169,12 @@ class BlockFile {
                                                   parts[next].size + trailer_size(framing))));
     }
     return {};
+  }
+
+  /// Puts the verified bytes of `part` into the cache, which there must be.
+  void keep(Extent part, Bytes plain) const {
+    if (plain.size() >= cache_->budget()) return;
+    Caching::keep(*cache_, {id_, part.offset}, copy_buffer(plain, cache_->memory()));
   }
 
   /// As `for_each`, for one part.
@@ -189,6 +222,8 @@ class BlockFile {
 
   /// On a local disk, reading over a gap this small is cheaper than another read.
   static constexpr std::uint64_t widest_gap = 4096;
+  /// In the cache, parts go by their offsets, and what is derived comes after them all.
+  static constexpr std::uint64_t first_slot = std::uint64_t{1} << 63;
 
   S source_;
   std::uint64_t body_size_;

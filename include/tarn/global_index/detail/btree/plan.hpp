@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <boost/container/small_vector.hpp>
 
 #include <tarn/core/context.hpp>
-#include <tarn/global_index/detail/btree/postings.hpp>
 #include <tarn/sst/detail/key_codec.hpp>
 #include <tarn/types/column_filter.hpp>
 
@@ -35,10 +35,10 @@ class BTreePlan {
   /// Keys and ranges come in ascending order, and must outlive the plan.
   Status add(const Datum& key) {
     if (key < first_key_.view()) return {};
-    TARN_TRY(const std::size_t block, codec_.lower_bound(index_, key, last_block_));
+    TARN_TRY(const std::size_t block, codec_.lower_bound(index_, key, last_block()));
     if (block == index_.count) return {};
     TARN_CHECK(add_block(block));
-    steps_.push_back({blocks_.size() - 1, nullptr, nullptr, key});
+    steps_.push_back({nullptr, nullptr, key});
     return {};
   }
 
@@ -47,7 +47,7 @@ class BTreePlan {
     const bool from_start = range.from <= first_key_;
     std::size_t first = 0;
     if (!from_start) {
-      TARN_TRY(first, codec_.lower_bound(index_, range.from, last_block_));
+      TARN_TRY(first, codec_.lower_bound(index_, range.from, last_block()));
     }
     if (first == index_.count) return {};
     // The first block whose last key is past the range, if there is one.
@@ -66,92 +66,89 @@ class BTreePlan {
 
     for (std::size_t block = first; block <= last; ++block) {
       TARN_CHECK(add_block(block));
-      steps_.push_back({blocks_.size() - 1, block == first && !from_start ? &range.from : nullptr,
+      steps_.push_back({block == first && !from_start ? &range.from : nullptr,
                         block == last && !ends_with_block ? &range.to : nullptr});
-      if (!steps_.back().from && !steps_.back().to) ++whole_blocks_;
     }
     return {};
   }
 
   std::span<const Extent> blocks() const { return {blocks_.data(), blocks_.size()}; }
 
-  /// Collects the rows of `blocks()[i]`. Call it for each in turn. If `residual` is not null, only
-  /// keys that match it count.
-  Status scan(std::size_t i, Bytes plain, const ColumnFilter* residual, PostingCollector& rows,
-              const Context& context) {
-    TARN_TRY(const Block block, Block::parse(plain, blocks_[i].offset));
-    const std::size_t ids_before = rows.ids_so_far();
-    bool searched = residual != nullptr;
-    for (std::size_t first = 0; next_step_ < steps_.size() && steps_[next_step_].block == i;
-         ++next_step_) {
-      const Step& step = steps_[next_step_];
-      searched = searched || step.from || step.to || step.key;
-      if (step.key) {
-        TARN_TRY(first, codec_.lower_bound(block, *step.key, first));
-        TARN_CHECK(add_if_equal(block, first, *step.key, rows));
-        continue;
-      }
-      if (step.from) {
-        TARN_TRY(first, codec_.lower_bound(block, *step.from, first));
-      }
-      TARN_TRY(const std::size_t end,
-               step.to ? codec_.lower_bound(block, *step.to, first) : block.count);
-      TARN_CHECK(residual ? add_matching(block, first, end, *residual, rows)
-                          : rows.add_entries(block, first, end));
-      first = end;
-    }
+  /// The place of `blocks()[i]` in the index block.
+  std::size_t number_of(std::size_t i) const { return visits_[i].number; }
+
+  /// Whether every key of `blocks()[i]` is in one range.
+  bool takes_whole(std::size_t i) const {
+    const Step& step = steps_[visits_[i].first_step];
+    return !step.from && !step.to && !step.key;
+  }
+
+  /// Calls `visit(first, end)`, which returns a `Status`, for each ascending run of the entries of
+  /// `block` that are wanted. It is `blocks()[i]`. If `residual` is not null, only keys that match
+  /// it count.
+  Status for_each_run(std::size_t i, const Block& block, const ColumnFilter* residual,
+                      const Context& context, auto&& visit) const {
     count(context, &Counters::blocks_scanned);
-    if (searched) count(context, &Counters::blocks_searched);
-    // The first block that is taken whole stands for the others.
-    if (!searched && whole_blocks_ != 0)
-      rows.expect((rows.ids_so_far() - ids_before) * std::exchange(whole_blocks_, 0));
+    if (residual || !takes_whole(i)) count(context, &Counters::blocks_searched);
+    const std::size_t end_step = i + 1 < visits_.size() ? visits_[i + 1].first_step : steps_.size();
+    for (std::size_t s = visits_[i].first_step, first = 0; s < end_step; ++s) {
+      TARN_TRY(const std::size_t end, locate(steps_[s], block, first));
+      for (std::size_t e = first; residual && e < end; ++e) {
+        TARN_TRY(const Datum key, codec_.key_at(block, e));
+        if (residual->matches(key)) continue;
+        if (first < e) TARN_CHECK(visit(first, e));
+        first = e + 1;
+      }
+      if (first < end) TARN_CHECK(visit(first, end));
+      if (!steps_[s].key) first = end;
+    }
     return {};
   }
 
  private:
   /// One key, or one range's part of a block. A null bound lies outside the block.
   struct Step {
-    std::size_t block;
     const Key* from;
     const Key* to;
     std::optional<Datum> key{};
   };
 
+  struct Visit {
+    std::size_t number;
+    std::size_t first_step;
+  };
+
+  std::size_t last_block() const { return visits_.empty() ? 0 : visits_.back().number; }
+
   Status add_block(std::size_t block) {
-    if (!blocks_.empty() && block == last_block_) return {};
+    if (!visits_.empty() && block == last_block()) return {};
     TARN_TRY(const Extent handle, block_handle(index_, block));
     blocks_.push_back(handle);
-    last_block_ = block;
+    visits_.push_back({block, steps_.size()});
     return {};
   }
 
-  Status add_if_equal(const Block& block, std::size_t i, const Datum& key,
-                      PostingCollector& rows) const {
-    if (i == block.count) return codec_.out_of_order().at(block.file_offset);
-    TARN_TRY(const BlockEntry entry, entry_at(block, i));
-    TARN_TRY(const Datum found, codec_.decode(entry.key));
-    return found == key ? rows.add(entry, block) : Status();
-  }
-
-  Status add_matching(const Block& block, std::size_t first, std::size_t end,
-                      const ColumnFilter& filter, PostingCollector& rows) const {
-    for (std::size_t i = first; i < end; ++i) {
-      TARN_TRY(const Datum key, codec_.key_at(block, i));
-      if (filter.matches(key)) continue;
-      if (first < i) TARN_CHECK(rows.add_entries(block, first, i));
-      first = i + 1;
+  /// Moves `first` forward to where the step's entries start, and returns where they end.
+  Result<std::size_t> locate(const Step& step, const Block& block, std::size_t& first) const {
+    if (step.key) {
+      TARN_TRY(first, codec_.lower_bound(block, *step.key, first));
+      // The index block promised a key that is no smaller.
+      if (first == block.count) return codec_.out_of_order().at(block.file_offset);
+      TARN_TRY(const Datum found, codec_.key_at(block, first));
+      return found == *step.key ? first + 1 : first;
     }
-    return rows.add_entries(block, first, end);
+    if (step.from) {
+      TARN_TRY(first, codec_.lower_bound(block, *step.from, first));
+    }
+    return step.to ? codec_.lower_bound(block, *step.to, first) : block.count;
   }
 
   const Block& index_;
   const KeyCodec& codec_;
   const Key& first_key_;
   boost::container::small_vector<Extent, 4> blocks_;
+  boost::container::small_vector<Visit, 4> visits_;
   boost::container::small_vector<Step, 4> steps_;
-  std::size_t last_block_ = 0;
-  std::size_t next_step_ = 0;
-  std::size_t whole_blocks_ = 0;
 };
 
 }  // namespace tarn::inline v1::detail

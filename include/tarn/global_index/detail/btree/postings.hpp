@@ -5,25 +5,48 @@
 #include <utility>
 
 #include <tarn/global_index/btree_footer.hpp>
-#include <tarn/rows/serialization.hpp>
+#include <tarn/rows/detail/id_sinks.hpp>
 #include <tarn/sst/detail/block.hpp>
 
 namespace tarn::inline v1::detail {
 
-/// Decodes the row ids of a BTree's entries into a set. The kernels take the common shapes in
+/// Whether the kernels for keys with one row are worth trying on these entries.
+inline bool suits_entry_kernels(const Block& block, std::size_t first, std::size_t end) {
+  // Of the entries that they decode: a size, a key, a size, a tag and an id.
+  constexpr std::size_t longest_entry = 1 + 127 + 1 + 1 + 4;
+  return end - first >= 8 && block.entries.size() <= longest_entry * block.count;
+}
+
+inline EntryBatch entry_batch(const Block& block, std::size_t first, std::size_t end,
+                              std::uint32_t version) {
+  // A key with one row has a count of 1 in version 1, and the form 0 in version 2.
+  return {block.entries.data(),
+          block.entries.size(),
+          block.offsets ? block.offsets + 4 * first : nullptr,
+          first * block.stride,
+          block.stride,
+          end - first,
+          version == 1 ? std::uint8_t{1} : std::uint8_t{0}};
+}
+
+inline Error malformed_postings(const Block& block, std::uint32_t version) {
+  return corrupt("a key's row ids are malformed for file version ", version).at(block.file_offset);
+}
+
+/// Decodes the row ids of a BTree's entries into a sink. The kernels take the common shapes in
 /// batches; whatever they leave goes through `add_value`, which knows the whole format.
-class PostingCollector {
+class PostingDecoder {
  public:
-  PostingCollector(std::uint32_t version, const Context& context)
-      : version_(version), context_(context), kernels_(row_kernels_of(context)), rows_(context) {}
+  PostingDecoder(std::uint32_t version, IdSink& sink, const Context& context)
+      : version_(version), context_(context), kernels_(row_kernels_of(context)), sink_(sink) {}
 
   /// Entries `first` up to `end` of `block`. No key is decoded.
   Status add_entries(const Block& block, std::size_t first, std::size_t end) {
-    const bool mostly_lists = block.entries.size() > longest_single_entry * block.count;
-    if (end - first < 8 || mostly_lists) return add_each(block, first, end);
+    if (!suits_entry_kernels(block, first, end)) return add_each(block, first, end);
     while (first < end) {
-      if (const auto bits = rows_.bucket(0).bits()) {
-        const std::size_t done = kernels_.set_single_ids(batch_of(block, first, end), *bits);
+      if (const auto bits = sink_.bits()) {
+        const std::size_t done =
+            kernels_.set_single_ids(entry_batch(block, first, end, version_), *bits);
         first += done;
         batched_ += done;
       }
@@ -35,40 +58,23 @@ class PostingCollector {
 
   /// Roughly how many ids there have been.
   std::size_t ids_so_far() const { return batched_; }
-  void expect(std::size_t more) { rows_.bucket(0).expect(more); }
 
   /// The value of one entry of `block`.
   Status add(const BlockEntry& entry, const Block& block) { return add_value(entry.value, block); }
 
-  RowSet finish() && {
-    if (rows_.empty() && wide_count_ == 0 && narrow_count_ <= 8) {  // too few to repay a builder
-      return narrow_count_ == 0 ? RowSet()
-                                : RowSet(own(roaring_bitmap_of_ptr(narrow_count_, narrow_)));
-    }
-    flush();
-    return RowSet(std::move(rows_).finish());
+  /// Passes on the ids that wait for a full batch. Call it last.
+  void flush() {
+    if (narrow_count_ != 0) add_batch({narrow_, std::exchange(narrow_count_, 0)});
+    if (wide_count_ != 0) sink_.add_wide({wide_, std::exchange(wide_count_, 0)});
   }
 
  private:
   static constexpr std::size_t fewest_for_a_kernel = 12;
-  /// Of those that the entry kernels decode: a size, a key, a size, a tag and an id.
-  static constexpr std::size_t longest_single_entry = 1 + 127 + 1 + 1 + 4;
-
-  EntryBatch batch_of(const Block& block, std::size_t first, std::size_t end) const {
-    // A key with one row has a count of 1 in version 1, and the form 0 in version 2.
-    return {block.entries.data(),
-            block.entries.size(),
-            block.offsets ? block.offsets + 4 * first : nullptr,
-            first * block.stride,
-            block.stride,
-            end - first,
-            version_ == 1 ? std::uint8_t{1} : std::uint8_t{0}};
-  }
 
   Status add_decoded(const Block& block, std::size_t first, std::size_t end) {
     std::uint32_t ids[id_batch_room];
     std::size_t decoded = end - first;
-    if (!kernels_.decode_single_ids(batch_of(block, first, end), ids)) {
+    if (!kernels_.decode_single_ids(entry_batch(block, first, end, version_), ids)) {
       decoded = 0;
       for (std::size_t i = first; i < end; ++i) {
         if (ids[i - first] == undecoded_id) {
@@ -78,7 +84,7 @@ class PostingCollector {
         }
       }
     }
-    add_batch({ids, decoded});
+    if (decoded != 0) add_batch({ids, decoded});
     return {};
   }
 
@@ -105,8 +111,8 @@ class PostingCollector {
     } else if (!value.empty()) {
       const auto form = static_cast<PostingForm>(*at++);
       if (form == PostingForm::bitmap) {
-        return add_roaring64({value.subspan(1), "a key's bitmap", block.file_offset}, rows_,
-                             context_);
+        return sink_.add_roaring64({value.subspan(1), "a key's bitmap", block.file_offset},
+                                   context_);
       }
       if (form == PostingForm::single) valid = add_ids(at, end, readable, 1);
       if (form == PostingForm::gaps) {
@@ -114,8 +120,7 @@ class PostingCollector {
       }
     }
     if (valid && at == end) return {};
-    return corrupt("a key's row ids are malformed for file version ", version_)
-        .at(block.file_offset);
+    return malformed_postings(block, version_);
   }
 
   /// The kernel may read as far as `readable`, so it is `end` that bounds what is accepted.
@@ -152,7 +157,14 @@ class PostingCollector {
       if (run.count == 0 || std::cmp_greater(run.size, end - at)) break;
       at += run.size;
       count -= run.count;
-      if (!std::all_of(gaps, gaps + run.count, step)) return false;
+      if (id > UINT32_MAX ||
+          !kernels_.sum_gaps(gaps, run.count, low_of(id), narrow_ + narrow_count_)) {
+        if (!std::all_of(gaps, gaps + run.count, step)) return false;
+        continue;
+      }
+      narrow_count_ += run.count;
+      id = narrow_[narrow_count_ - 1];
+      if (narrow_count_ >= id_batch_size) flush();
     }
     for (std::uint64_t gap = 0; count > 0; --count) {
       if (!load_varint(at, end, gap) || !step(gap)) return false;
@@ -170,19 +182,14 @@ class PostingCollector {
   }
 
   void add_batch(std::span<const std::uint32_t> ids) {
-    rows_.bucket(0).add(ids);
+    sink_.add(ids);
     batched_ += ids.size();
-  }
-
-  void flush() {
-    if (narrow_count_ != 0) add_batch({narrow_, std::exchange(narrow_count_, 0)});
-    if (wide_count_ != 0) rows_.add({wide_, std::exchange(wide_count_, 0)});
   }
 
   std::uint32_t version_;
   const Context& context_;
   const RowKernels& kernels_;
-  BucketsBuilder rows_;
+  IdSink& sink_;
   std::size_t batched_ = 0;
   // Ids wait here until there is a batch of them. Between calls there is less than one.
   std::size_t narrow_count_ = 0;

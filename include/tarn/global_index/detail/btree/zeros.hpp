@@ -19,6 +19,14 @@ static_assert(Datum::of_float(-0.0F).number == negative_zero.number &&
 /// Of a FLOAT or a DOUBLE.
 inline bool is_float_zero(Datum key) { return key == negative_zero || key == positive_zero; }
 
+/// Whether the keys of `block` are floats that reach from one side of zero, or zero, to the other.
+inline Result<bool> spans_zero(const Block& block, const KeyCodec& codec) {
+  if (!codec.type().is_floating() || block.count == 0) return false;
+  TARN_TRY(const Datum first, codec.key_at(block, 0));
+  TARN_TRY(const Datum last, codec.key_at(block, block.count - 1));
+  return first <= positive_zero && last >= negative_zero;
+}
+
 /// Whether a range starts or stops between the zeros, or just after them.
 inline bool ends_at_zero(const KeyRanges& ranges) {
   const auto follows_zero = [](const Key& end) {
