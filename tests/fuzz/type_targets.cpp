@@ -6,10 +6,10 @@
 #include <tarn/global_index/read_options.hpp>
 #include <tarn/global_index/vector/options.hpp>
 #include <tarn/maintenance/detail/coalescing.hpp>
-#include <tarn/maintenance/detail/retry.hpp>
 #include <tarn/maintenance/plan.hpp>
 #include <tarn/maintenance/scalar_family.hpp>
 #include <tarn/maintenance/search_families.hpp>
+#include <tarn/table/detail/retry.hpp>
 #include <tarn/types/predicate_parser.hpp>
 #include <tarn/types/type_parser.hpp>
 #include <tarn/vortex/arrow.hpp>

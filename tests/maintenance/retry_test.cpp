@@ -1,6 +1,6 @@
 #include <set>
 
-#include <tarn/maintenance/detail/retry.hpp>
+#include <tarn/table/detail/retry.hpp>
 
 #include "support/check.hpp"
 

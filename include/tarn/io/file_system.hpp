@@ -24,6 +24,8 @@ class OutputFile {
   /// Makes the file durable and visible. With `IfExists::fail`, a file that is there by now gives
   /// `ErrorCode::conflict`.
   virtual Status commit() = 0;
+  /// After a `commit` that failed: false if the file certainly did not appear, and never will.
+  virtual bool may_have_appeared() const { return true; }
 };
 
 static_assert(Sink<OutputFile>);
@@ -62,6 +64,9 @@ class FileSystem {
   }
   /// Whether, of several racing commits to one path under `IfExists::fail`, exactly one succeeds.
   virtual bool has_atomic_create() const { return false; }
+  /// An error if creating `path` under `IfExists::fail` is bound to fail, as in a folder that may
+  /// not be written. tarn asks before it builds what such a file would publish. It leaves no file.
+  virtual Status check_can_create(const std::string& /*path*/) { return {}; }
 
   /// What tarn calls to open a file. Given its size, an object store need make no request, and may
   /// leave it to the first read to find that the file is missing.

@@ -114,12 +114,13 @@ inline bool answers(const ShardResult& result, const ShardTask& task) {
 inline Result<CommitOutcome> commit_results(const Table& table, const MaintenancePlan& plan,
                                             std::span<const ShardResult> results,
                                             const CommitOptions& options,
-                                            const std::function<void()>& before_swap = {}) {
+                                            const std::function<void()>& before_swap = {},
+                                            RetryBudget* retries = nullptr) {
   if (results.size() != plan.tasks.size()) {
     return invalid("the plan has ", plan.tasks.size(), " tasks, but there are ", results.size(),
                    " results");
   }
-  IndexChanges changes{plan.snapshot_id, plan.schema_id, {}, {}};
+  IndexChanges changes{plan.snapshot_id, plan.schema_id, {}, {}, plan.base_fingerprint};
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (!answers(results[i], plan.tasks[i])) {
       return invalid("result ", i, " is not that of task ", i);
@@ -130,7 +131,7 @@ inline Result<CommitOutcome> commit_results(const Table& table, const Maintenanc
   if (changes.added.empty() && changes.retired.empty()) {
     return CommitOutcome{CommitOutcome::Kind::committed};
   }
-  return IndexCommit(table, changes, options).run(before_swap);
+  return IndexCommit(table, changes, options).run(before_swap, retries);
 }
 
 /// A snapshot that lists these very payloads: the one after the plan's or, if that has expired, the
@@ -177,6 +178,7 @@ inline Result<ShardResult> build_shard(const ShardTask& task, FileSystem& files,
 inline Result<CommitOutcome> publish(const Table& table, const MaintenancePlan& plan,
                                      std::span<const ShardResult> results,
                                      const CommitOptions& options = {}) {
+  if (!plan.empty()) TARN_CHECK(check_can_commit(table, options.committer));
   TARN_TRY(CommitOutcome outcome, detail::commit_results(table, plan, results, options));
   if (outcome.kind != CommitOutcome::Kind::superseded) return outcome;
   // What came first may be an earlier attempt of this plan, whose payloads must not be discarded.

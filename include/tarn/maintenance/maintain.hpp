@@ -15,7 +15,6 @@
 #include <tarn/core/detail/sha256.hpp>
 #include <tarn/core/detail/work_queue.hpp>
 #include <tarn/maintenance/build.hpp>
-#include <tarn/maintenance/detail/retry.hpp>
 #include <tarn/maintenance/parallel.hpp>
 
 // Planning, building and publishing in one call, on one machine.
@@ -89,28 +88,35 @@ class MaintenanceRound {
       // While the outcome is open, nothing may discard the payloads, not even unwinding.
       std::vector<ShardResult> offered;
       Result<CommitOutcome> outcome =
-          commit_results(table_, plan, results_, commit_, [&] { offered.swap(results_); });
+          commit_results(table_, plan, results_, commit_, [&] { offered.swap(results_); }, &budget);
       if (outcome && outcome->kind == CommitOutcome::Kind::committed) {
         return report(plan, outcome->snapshot, offered);
       }
       if (outcome && outcome->kind == CommitOutcome::Kind::unknown) {
-        setback = std::move(*outcome->cause).within("the index commit's outcome is unknown");
-        uncertain_.push_back({*outcome->snapshot, report(plan, outcome->snapshot, offered)});
-      } else {
-        if (!offered.empty()) results_ = std::move(offered);
-        if (!outcome) return std::move(outcome).error();
-        built_for_ = std::move(plan.tasks);
-        setback = Error(ErrorCode::conflict, "other commits kept coming before the index's");
+        return std::move(*outcome->cause).within("the index commit's outcome is unknown");
       }
+      if (!offered.empty()) results_ = std::move(offered);
+      if (!outcome) return std::move(outcome).error();
+      built_for_ = std::move(plan.tasks);
+      setback = lost_race(view);
       TARN_CHECK(budget.wait(table_.context()));
     }
   }
 
  private:
-  struct Attempt {
-    Snapshot snapshot;
-    MaintenanceReport report;
-  };
+  /// Why the commit after `view` was declined, for when no retry is left.
+  Error lost_race(const TableView& view) const {
+    if (folder_of(table_).snapshot_catalog() && view.snapshot()) {
+      const auto latest = table_.latest_snapshot();
+      const std::int64_t next = view.snapshot()->id + 1;
+      if (latest && *latest == view.snapshot() && table_.snapshot(next)) {
+        return make_error(ErrorCode::conflict, {"the table's folder has a snapshot ", next,
+                                                " that its catalog does not know: ",
+                                                "something has committed past the catalog"});
+      }
+    }
+    return {ErrorCode::conflict, "other commits kept coming before the index's"};
+  }
 
   MaintenanceReport report(const MaintenancePlan& plan, const std::optional<Snapshot>& snapshot,
                            std::span<const ShardResult> results = {}) const {
@@ -126,10 +132,6 @@ class MaintenanceRound {
 
   /// The round's report, if it turns out to have been published by the time of `view`.
   Result<std::optional<MaintenanceReport>> probe(const TableView& view) const {
-    for (const Attempt& attempt : uncertain_) {
-      TARN_TRY(const auto stored, if_found(table_.snapshot(attempt.snapshot.id)));
-      if (stored && stored->uuid == attempt.snapshot.uuid) return attempt.report;
-    }
     if (!data_) return std::nullopt;
     if (!view.snapshot() || view.snapshot()->id < data_->id) {
       return make_error(ErrorCode::conflict, {"snapshot ", data_->id, " has been rolled back"});
@@ -182,6 +184,9 @@ class MaintenanceRound {
       const auto twin = earlier.find({tasks[i].definition.column.id, tasks[i].rows.first});
       if (twin != earlier.end() && inputs(built_for_[twin->second]) == inputs(tasks[i])) {
         results_[i] = std::exchange(old[twin->second], {});
+        // After a rollback, the id that it was built from may come to name a later snapshot.
+        if (auto& entry = results_[i].entry)
+          entry->global->source_meta = encode_source_meta(tasks[i].snapshot_id);
       } else {
         missing.push_back(i);
       }
@@ -197,7 +202,6 @@ class MaintenanceRound {
   CommitOptions commit_;
   std::vector<ShardResult> results_;  // payloads that no snapshot names or may come to name
   std::vector<ShardTask> built_for_;  // their tasks, after a lost race
-  std::vector<Attempt> uncertain_;
   std::uint64_t rows_read_ = 0;
 };
 

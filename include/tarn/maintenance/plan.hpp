@@ -12,6 +12,7 @@
 
 #include <tarn/maintenance/detail/coalescing.hpp>
 #include <tarn/table/coverage.hpp>
+#include <tarn/table/detail/snapshot_swap.hpp>
 
 // The first step of maintenance: what to build and what to retire.
 
@@ -41,6 +42,9 @@ struct MaintenancePlan {
   /// Rows that no index can cover, because their files keep row ids in a column. Compaction and
   /// updates make such files in a table without data evolution.
   std::uint64_t rows_without_ids = 0;
+  /// Tells the snapshot and the schema from others that get their ids after a rollback or a
+  /// fast-forward. If it is empty, as in a message of version 1, only the ids are compared.
+  std::string base_fingerprint{};
 
   bool empty() const { return tasks.empty() && retired.empty(); }
   friend bool operator==(const MaintenancePlan&, const MaintenancePlan&) = default;
@@ -73,7 +77,10 @@ inline Result<const IndexFamily*> validate_index(const TableSchema& schema,
 }
 
 inline MaintenancePlan empty_plan(const TableView& view) {
-  return {view.snapshot() ? view.snapshot()->id : 0, view.schema().id};
+  if (!view.snapshot()) return {.schema_id = view.schema().id};
+  return {.snapshot_id = view.snapshot()->id,
+          .schema_id = view.schema().id,
+          .base_fingerprint = fingerprint_of(*view.snapshot(), view.schema())};
 }
 
 /// Plans one column's index.

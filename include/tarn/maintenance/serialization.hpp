@@ -13,9 +13,10 @@
 #include <tarn/maintenance/build.hpp>
 
 // Plans, tasks and results as bytes, for an engine to send between its machines:
-//   "TRNM" | u8 version 1 | u8 kind ('P', 'T' or 'R') | the value | u32 LE CRC-32 of all before it
+//   "TRNM" | u8 version | u8 kind ('P', 'T' or 'R') | the value | u32 LE CRC-32 of all before it
 // A number is a varint of its 64 bits. Text, bytes and lists are a count and then their items, an
 // optional is a list of at most one, and a struct is its members in the order of `members_of`.
+// From version 2, those of `members_since_2` follow.
 
 namespace tarn::inline v1 {
 namespace detail {
@@ -45,7 +46,17 @@ auto members_of(IsA<MaintenancePlan> auto& v) {
   return std::tie(v.snapshot_id, v.schema_id, v.tasks, v.retired, v.rows_without_ids);
 }
 
-inline constexpr std::string_view message_magic = "TRNM\x01";
+template <class T>
+auto members_since_2(T& v) {
+  if constexpr (IsA<T, MaintenancePlan>) {
+    return std::tie(v.base_fingerprint);
+  } else {
+    return std::tuple();
+  }
+}
+
+inline constexpr std::string_view message_magic = "TRNM";
+inline constexpr std::uint8_t message_version = 2;
 
 struct MessageWriter {
   ByteWriter out;
@@ -78,7 +89,8 @@ struct MessageWriter {
   template <class T>
     requires std::is_class_v<T>
   void put(const T& value) {
-    std::apply([&](const auto&... members) { (put(members), ...); }, members_of(value));
+    std::apply([&](const auto&... members) { (put(members), ...); },
+               std::tuple_cat(members_of(value), members_since_2(value)));
   }
 };
 
@@ -95,6 +107,7 @@ T blank() {
 struct MessageReader {
   ByteReader in;
   Limits limits;
+  std::uint8_t version;
 
   template <std::integral T>
   Status get(T& number) {
@@ -153,8 +166,11 @@ struct MessageReader {
     requires std::is_class_v<T>
   Status get(T& value) {
     Status status;
-    std::apply([&](auto&... members) { static_cast<void>(((status = get(members)).ok() && ...)); },
-               members_of(value));
+    const auto get_all = [&](auto&... members) {
+      static_cast<void>(((status = get(members)).ok() && ...));
+    };
+    std::apply(get_all, members_of(value));
+    if (status && version >= 2) std::apply(get_all, members_since_2(value));
     return status;
   }
 };
@@ -175,6 +191,7 @@ template <detail::MaintenanceMessage T>
 ByteVector encode_message(const T& value) {
   detail::MessageWriter writer;
   writer.out.append(as_bytes(detail::message_magic));
+  writer.out.u8(detail::message_version);
   writer.out.u8(detail::message_kind<T>);
   writer.put(value);
   writer.out.le<std::uint32_t>(detail::portable_crc32(0, writer.out.bytes()));
@@ -183,8 +200,9 @@ ByteVector encode_message(const T& value) {
 
 template <detail::MaintenanceMessage T>
 Result<T> decode_message(Bytes bytes, const Limits& limits = {}) {
-  constexpr std::size_t header = detail::message_magic.size() + 1;
+  constexpr std::size_t header = detail::message_magic.size() + 2;
   if (bytes.size() < header + 4 || !as_text(bytes).starts_with(detail::message_magic) ||
+      bytes[header - 2] == std::byte{0} || bytes[header - 2] > std::byte{detail::message_version} ||
       bytes[header - 1] != std::byte{detail::message_kind<T>}) {
     return detail::corrupt("not a maintenance message of this kind and version").at(0);
   }
@@ -193,7 +211,8 @@ Result<T> decode_message(Bytes bytes, const Limits& limits = {}) {
     return detail::corrupt("the maintenance message has a wrong checksum");
   }
   detail::MessageReader reader{{checked.subspan(header), "the maintenance message", header},
-                               limits};
+                               limits,
+                               std::to_integer<std::uint8_t>(bytes[header - 2])};
   T value = detail::blank<T>();
   TARN_CHECK(reader.get(value));
   TARN_CHECK(reader.in.expect_end());

@@ -8,17 +8,23 @@
 
 namespace tarn::inline v1 {
 
-/// As `Table::open`, at the branch that the option `branch` names: in `overrides`, or else in the
-/// schema of `main`. This is the branch that Paimon would commit to.
+/// The table at the branch that the option `branch` names: in `overrides`, or else in the schema of
+/// `main`. This is the branch that Paimon would commit to.
+inline Result<Table> open_branch(const Table& table, const Options& overrides) {
+  TARN_TRY(Table named,
+           detail::branch_of(table, detail::chosen_branch({}, overrides, table.branch())));
+  TARN_TRY(const auto schema, named.latest_schema());
+  TARN_TRY(Table stored, detail::branch_of(named, detail::chosen_branch(schema->options, overrides,
+                                                                        named.branch())));
+  if (stored.branch() != named.branch()) TARN_CHECK(stored.latest_schema());
+  return stored;
+}
+
+/// As `Table::open`, at that branch.
 inline Result<Table> open_branch(FileSystem& files, const std::string& location,
                                  const Options& overrides, const Context& context = {}) {
-  TARN_TRY(auto folder,
-           detail::TableFolder::of(location, detail::chosen_branch({}, overrides, "main")));
-  Table table = detail::TableParts::join(files, std::move(folder), context);
-  TARN_TRY(const auto schema, table.latest_schema());
-  std::string branch = detail::chosen_branch(schema->options, overrides, table.branch());
-  if (branch == table.branch()) return table;
-  return Table::open(files, location, context, std::move(branch));
+  TARN_TRY(auto folder, detail::TableFolder::of(location, {}));
+  return open_branch(detail::TableParts::join(files, std::move(folder), context), overrides);
 }
 
 /// Refuses overrides that name a snapshot, or another branch than the table's. `maintain` does this

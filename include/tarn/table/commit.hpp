@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,8 +12,9 @@
 #include <vector>
 
 #include <tarn/io/detail/random.hpp>
+#include <tarn/table/commit_checks.hpp>
 #include <tarn/table/detail/row_ranges.hpp>
-#include <tarn/table/table.hpp>
+#include <tarn/table/detail/snapshot_swap.hpp>
 
 // A commit that changes only indexes. It writes a whole new index manifest, a base manifest list
 // that holds the previous base and delta, an empty delta list, and last the snapshot that names
@@ -20,44 +22,15 @@
 
 namespace tarn::inline v1 {
 
-/// Makes a snapshot the table's latest. A host with a catalog or a lock service implements this.
-class SnapshotCommitter {
- public:
-  virtual ~SnapshotCommitter() = default;
-  /// Compare and swap: true if `next` is now committed, and false if it never will be because
-  /// `base` is no longer the latest. An error means that the outcome is unknown.
-  virtual Result<bool> commit(const Table& table, const Snapshot& base, const Snapshot& next) = 0;
-};
-
 struct CommitOptions {
-  /// Null: create the snapshot's file, which needs `FileSystem::has_atomic_create`.
+  /// Null: ask the catalog that the table was opened through. Without one, create the snapshot's
+  /// file, which needs `FileSystem::has_atomic_create`.
   SnapshotCommitter* committer = nullptr;
   std::string user = "tarn";
   std::int64_t identifier = INT64_MAX;  ///< The default is that of Paimon's batch commits.
 };
 
-struct CommitOutcome {
-  enum class Kind : std::uint8_t {
-    committed,
-    /// Another commit or a schema change came first. Nothing refers to the new payloads.
-    superseded,
-    /// `snapshot` may be committed, now or later, so its files must stay.
-    unknown,
-  };
-
-  Kind kind = Kind::superseded;
-  std::optional<Snapshot> snapshot{};  ///< Absent if superseded, or if there was nothing to commit.
-  std::optional<Error> cause{};        ///< Of an unknown outcome.
-};
-
 namespace detail {
-
-inline Status write_whole_file(FileSystem& files, const std::string& path, Bytes bytes,
-                               IfExists if_exists) {
-  TARN_TRY(const auto file, files.create(path, if_exists));
-  TARN_CHECK(file->write(bytes));
-  return file->commit();
-}
 
 /// Files that nothing refers to yet, and that go when this does unless it is told to keep them.
 class UnpublishedFiles {
@@ -79,25 +52,12 @@ class UnpublishedFiles {
   std::vector<std::string> paths_;
 };
 
-inline Status check_can_commit(const Table& table, const SnapshotCommitter* committer) {
-  if (committer || table.files().has_atomic_create()) return {};
-  return unsupported("the store of ", quote(table.location()), " has no atomic create, ",
-                     "so committing needs a SnapshotCommitter from the host's catalog");
-}
-
-inline Result<bool> commit_by_creating(const Table& table, const Snapshot& next) {
-  Status created = write_whole_file(table.files(), folder_of(table).snapshot_path(next.id),
-                                    as_bytes(to_json(next)), IfExists::fail);
-  if (created) return true;
-  // Not even a conflict is a sure loss: a store's client may have retried our own request.
-  return std::move(created).error();
-}
-
 struct IndexChanges {
   std::int64_t snapshot_id = 0;  ///< What they were planned from.
   std::int64_t schema_id = 0;
   std::vector<IndexEntry> added;
-  std::set<std::string> retired;  ///< File names.
+  std::set<std::string> retired;   ///< File names.
+  std::string base_fingerprint{};  ///< Empty: the ids alone identify the base.
 };
 
 class IndexCommit {
@@ -105,26 +65,31 @@ class IndexCommit {
   IndexCommit(const Table& table, const IndexChanges& changes, const CommitOptions& options)
       : table_(table), changes_(changes), options_(options), written_(table.files()) {}
 
-  /// Makes one attempt. An error means that nothing was committed. So does an exception, unless
-  /// `before_swap` has been called.
-  Result<CommitOutcome> run(const std::function<void()>& before_swap = {}) && {
-    TARN_CHECK(check_can_commit(table_, options_.committer));
+  /// Offers one snapshot, and spends `retries` only on settling an unknown outcome. An error means
+  /// that nothing was committed. So does an exception, unless `before_swap` has been called.
+  Result<CommitOutcome> run(const std::function<void()>& before_swap = {},
+                            RetryBudget* retries = nullptr) && {
     TARN_TRY(const std::optional<Snapshot> base, unchanged_base());
     if (!base) return CommitOutcome{};
     TARN_TRY(const Snapshot next, prepare(*base));
     TARN_TRY(const std::optional<Snapshot> still, unchanged_base());
-    if (!still) return CommitOutcome{};
+    if (still != base) return CommitOutcome{};
 
     UnpublishedFiles if_lost(table_.files());
     if (before_swap) before_swap();
     written_.keep();  // from here on, even a host's exception leaves the outcome unknown
-    CommitOutcome outcome = swap(*base, next);
-    if (outcome.kind == CommitOutcome::Kind::superseded) {
+    Result<CommitOutcome> outcome =
+        SnapshotSwap(table_, options_.committer, *base, next).run(retries, [&] {
+          const auto now = unchanged_base();
+          return now && *now == base;
+        });
+    if (!outcome || outcome->kind == CommitOutcome::Kind::superseded) {
       for (const std::string& name :
            {next.base_manifest_list, next.delta_manifest_list, *next.index_manifest}) {
         if_lost.add(folder_of(table_).manifest_path(name));
       }
-    } else if (outcome.kind == CommitOutcome::Kind::committed && !options_.committer) {
+    } else if (outcome->kind == CommitOutcome::Kind::committed && !options_.committer &&
+               !folder_of(table_).snapshot_catalog()) {
       // Readers check the hint, so failing to write it fails nothing.
       static_cast<void>(write_whole_file(table_.files(), folder_of(table_).latest_hint_path(),
                                          as_bytes(std::to_string(next.id)), IfExists::replace));
@@ -139,19 +104,9 @@ class IndexCommit {
     if (schema->id != changes_.schema_id || !latest || latest->id != changes_.snapshot_id) {
       return std::nullopt;
     }
+    const std::string& planned = changes_.base_fingerprint;
+    if (!planned.empty() && planned != fingerprint_of(*latest, *schema)) return std::nullopt;
     return latest;
-  }
-
-  CommitOutcome swap(const Snapshot& base, const Snapshot& next) const {
-    using Kind = CommitOutcome::Kind;
-    Result<bool> won = options_.committer ? options_.committer->commit(table_, base, next)
-                                          : commit_by_creating(table_, next);
-    if (!won.ok()) {
-      const Result<Snapshot> stored = table_.snapshot(next.id);
-      if (!stored) return {Kind::unknown, next, std::move(won).error()};
-      won = stored->uuid == next.uuid;
-    }
-    return *won ? CommitOutcome{Kind::committed, next} : CommitOutcome{};
   }
 
   Result<Snapshot> prepare(const Snapshot& base) {
@@ -170,7 +125,8 @@ class IndexCommit {
         .delta_record_count = 0,
         .watermark = base.watermark,
         .statistics = base.schema_id == changes_.schema_id ? base.statistics : std::nullopt,
-        .next_row_id = base.next_row_id};  // without it, the next writer starts again from 0
+        .next_row_id = base.next_row_id,  // without it, the next writer starts again from 0
+        .max_sequence_number = base.max_sequence_number};
     TARN_CHECK(write_index_manifest(base, *next.index_manifest));
     TARN_CHECK(write_manifest_lists(base, next));
     const auto now = std::chrono::system_clock::now().time_since_epoch();

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <tarn/core/detail/json.hpp>
+#include <tarn/core/options.hpp>
 
 namespace tarn::inline v1 {
 
@@ -28,9 +29,26 @@ struct Snapshot {
   std::optional<std::int64_t> watermark{};
   std::optional<std::string> statistics{};
   std::optional<std::int64_t> next_row_id{};
+  /// Of the table's files. Writers keep it under `write.sequence-number-init-mode = snapshot`.
+  std::optional<std::int64_t> max_sequence_number{};
 
   friend bool operator==(const Snapshot&, const Snapshot&) = default;
 };
+
+namespace detail {
+
+inline constexpr const char* max_sequence_key = "sequence.generation.max-sequence-number";
+
+/// One that is not a number counts as absent, since a writer can find it again in the manifests.
+inline std::optional<std::int64_t> max_sequence_number_of(const JsonObject& snapshot) {
+  const Json* properties = snapshot.find("properties");
+  const Json* value = properties ? JsonObject(*properties, "").find(max_sequence_key) : nullptr;
+  if (!value) return std::nullopt;
+  const auto number = Options{{"", json_as_text(*value)}}.integer("", 0);
+  return number ? std::optional(*number) : std::nullopt;
+}
+
+}  // namespace detail
 
 /// Ignores the fields that `Snapshot` lacks, none of which passes on to the next snapshot.
 inline Result<Snapshot> parse_snapshot(std::string_view text, const Limits& limits = {}) {
@@ -54,6 +72,7 @@ inline Result<Snapshot> parse_snapshot(std::string_view text, const Limits& limi
   TARN_TRY(out.watermark, in.optional_integer("watermark"));
   TARN_TRY(out.statistics, in.optional_text("statistics"));
   TARN_TRY(out.next_row_id, in.optional_integer("nextRowId", 0));
+  out.max_sequence_number = detail::max_sequence_number_of(in);
   for (const char* key : {"baseManifestList", "deltaManifestList", "indexManifest", "statistics"}) {
     TARN_TRY(const auto name, in.optional_text(key));
     if (name && !detail::is_bare_name(*name)) return in.lacks(key, "a bare file name");
@@ -84,6 +103,9 @@ inline std::string to_json(const Snapshot& snapshot) {
   put("watermark", snapshot.watermark);
   put("statistics", snapshot.statistics);
   put("nextRowId", snapshot.next_row_id);
+  if (snapshot.max_sequence_number) {
+    out["properties"][detail::max_sequence_key] = std::to_string(*snapshot.max_sequence_number);
+  }
   return detail::dump_json(out, 2);
 }
 

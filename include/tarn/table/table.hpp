@@ -20,9 +20,9 @@ namespace detail {
 struct TableParts;
 }
 
-/// A Paimon table's folder. Each call sees the table as it is then, and many threads may use one.
-/// It keeps only the schemas that it has read, until the next look at the latest one: a
-/// fast-forward gives their ids to others.
+/// A Paimon table's folder, and the catalog that it was opened through, if any. Each call sees the
+/// table as it is then, and many threads may use one. It keeps only the schemas that it has read,
+/// until the next look at the latest one: a fast-forward gives their ids to others.
 class Table {
  public:
   /// Checks that there is a table at `location`. `files` must outlive it. An empty `branch` is
@@ -57,7 +57,12 @@ class Table {
   Result<std::vector<TableSchema>> schemas() const {
     detail::Fetcher fetcher(*files_, context_);
     const detail::TableFolder folder = folder_.frozen();
-    TARN_TRY(const auto ids, folder.list_ids("schema", fetcher));
+    TARN_TRY(auto ids, folder.list_ids("schema", fetcher));
+    if (folder.catalog()) {
+      TARN_TRY(const detail::SchemaFile latest, folder.latest_schema(fetcher));
+      std::erase_if(ids, [&](std::int64_t id) { return id >= latest.schema->id; });
+      ids.push_back(folder.keep(latest.schema)->id);
+    }
     TARN_CHECK(folder.fetch_schemas(ids, fetcher));
     std::vector<TableSchema> all;
     for (const std::int64_t id : ids) {
@@ -128,6 +133,13 @@ struct TableParts {
 };
 
 inline const TableFolder& folder_of(const Table& table) { return TableParts::folder(table); }
+
+/// Another branch of the same table. It makes no request.
+inline Result<Table> branch_of(const Table& table, std::string branch) {
+  if (branch == table.branch()) return table;
+  TARN_TRY(auto folder, folder_of(table).at_branch(std::move(branch)));
+  return TableParts::join(table.files(), std::move(folder), table.context());
+}
 
 /// A file of `manifest/`, of any kind.
 inline Result<AvroFile> open_manifest(const Table& table, std::string_view name) {

@@ -122,9 +122,7 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
   }
   tarn::Context context = storage->context();
   context.cancelled = &interrupted;
-  TARN_TRY(const auto table,
-           blaming(host.overrides,
-                   tarn::open_branch(*storage, arguments.storage.table, host.overrides, context)));
+  TARN_TRY(const auto table, storage->open_table(host.overrides, context));
 
   if (arguments.dry_run) {
     TARN_CHECK(tarn::check_maintenance_overrides(table, host.overrides));

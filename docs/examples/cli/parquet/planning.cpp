@@ -108,19 +108,18 @@ class GivenSplits final : public Planning {
 
 }  // namespace
 
-tarn::Result<std::unique_ptr<Planning>> Planning::open(const std::string& table,
+tarn::Result<std::unique_ptr<Planning>> Planning::open(Storage& storage,
                                                        const std::vector<std::string>& split_files,
                                                        const tarn::Options& overrides,
                                                        const tarn::Context& context) {
   if (split_files.empty()) {
-    TARN_TRY(auto view, blaming(overrides, tarn::SnapshotView::open(*context.files, table,
-                                                                    overrides, context)));
+    TARN_TRY(auto view, storage.open_view(overrides, context));
     return std::make_unique<ChosenSnapshot>(std::move(view));
   }
-  TARN_TRY(tarn::Table opened, tarn::open_branch(*context.files, table, overrides, context));
+  TARN_TRY(tarn::Table opened, storage.open_table(overrides, context));
   TARN_TRY(auto schemas, opened.schemas());
   if (schemas.empty())
-    return tarn::Error(tarn::ErrorCode::not_found, table + " has just been dropped");
+    return tarn::Error(tarn::ErrorCode::not_found, opened.location() + " has just been dropped");
   TARN_CHECK(tarn::check_split_overrides(schemas.back().options, overrides, context));
   return std::make_unique<GivenSplits>(std::move(opened), std::move(schemas), split_files);
 }

@@ -8,6 +8,7 @@
 #include <tarn/scan.hpp>
 
 #include "report.hpp"
+#include "storage.hpp"
 
 namespace cli {
 
@@ -17,8 +18,8 @@ class Planning {
  public:
   using Visitor = std::function<tarn::Status(const tarn::Split&, const tarn::SplitPlan&)>;
 
-  /// The table is read through `context.files`. `split_files` are local, and may be none.
-  static tarn::Result<std::unique_ptr<Planning>> open(const std::string& table,
+  /// `split_files` are local, and may be none.
+  static tarn::Result<std::unique_ptr<Planning>> open(Storage& storage,
                                                       const std::vector<std::string>& split_files,
                                                       const tarn::Options& overrides,
                                                       const tarn::Context& context);

@@ -41,7 +41,7 @@ inline const S3Cause* s3_cause(const arrow::Status& status) {
         "HTTP status 401", "HTTP status 403", "ExpiredToken", "InvalidToken"},
        ErrorCode::io,
        Remedy::none,
-       "access refused: check the AWS keys and what they may read"},
+       "access refused: check the AWS keys and what they may do"},
       {{"HTTP status 301", "AuthorizationHeaderMalformed"},
        ErrorCode::io,
        Remedy::none,

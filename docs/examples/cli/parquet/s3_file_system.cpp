@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <random>
 #include <span>
 #include <thread>
@@ -102,9 +103,44 @@ class S3Object {
 
 static_assert(tarn::Source<S3Object>);
 
+/// An object being uploaded: by one request if it is small, and otherwise a part at a time. S3
+/// shows it only when it is complete.
+class S3Upload final : public tarn::OutputFile {
+ public:
+  S3Upload(std::shared_ptr<arrow::io::OutputStream> stream, std::string path)
+      : stream_(std::move(stream)), path_(std::move(path)) {}
+  S3Upload(const S3Upload&) = delete;
+  S3Upload& operator=(const S3Upload&) = delete;
+  /// Left alone, Arrow would complete the upload. Parts that stay behind are seen by no reader.
+  ~S3Upload() override {
+    if (!stream_->closed()) static_cast<void>(stream_->Abort());
+  }
+
+  tarn::Status write(tarn::Bytes bytes) override {
+    TARN_CHECK(state_);
+    return note(stream_->Write(bytes.data(), std::ssize(bytes)));
+  }
+  tarn::Status flush() override { return state_; }
+  tarn::Status commit() override {
+    TARN_CHECK(state_);
+    return note(stream_->Close());
+  }
+
+ private:
+  tarn::Status note(const arrow::Status& status) {
+    if (!status.ok()) state_ = s3_error(status).within("cannot write " + path_);
+    return state_;
+  }
+
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+  std::string path_;
+  tarn::Status state_;  // a failure is final, so that an object with a hole is never completed
+};
+
 class S3Files final : public tarn::FileSystem {
  public:
-  explicit S3Files(ArrowS3 s3) : s3_(std::move(s3)) {}
+  S3Files(ArrowS3 s3, arrow::fs::S3Options options)
+      : s3_(std::move(s3)), options_(std::move(options)) {}
   S3Files(const S3Files&) = delete;
   S3Files& operator=(const S3Files&) = delete;
   ~S3Files() override { ARROW_WARN_NOT_OK(arrow::fs::FinalizeS3(), "closing S3"); }
@@ -135,8 +171,39 @@ class S3Files final : public tarn::FileSystem {
     return names;
   }
 
+  tarn::Result<std::unique_ptr<tarn::OutputFile>> create(const std::string& path,
+                                                         tarn::IfExists if_exists) override {
+    if (if_exists == tarn::IfExists::fail) {
+      return tarn::Error(tarn::ErrorCode::unsupported, "cannot create " + path + " atomically");
+    }
+    TARN_TRY(const ArrowS3 s3, uploader());
+    auto stream = s3->OpenOutputStream(key_of(path));
+    if (!stream.ok()) return s3_error(stream.status()).within("cannot create " + path);
+    return std::make_unique<S3Upload>(*std::move(stream), path);
+  }
+
+  tarn::Status remove(const std::string& path) override {
+    tarn::Status removed = with_retries([&] { return s3_->DeleteFile(key_of(path)); });
+    if (!removed && removed.error().code() == tarn::ErrorCode::not_found) return {};
+    return std::move(removed).within("cannot remove " + path);
+  }
+
  private:
+  /// A client whose SDK repeats failed requests, since only it has the bytes of a part.
+  tarn::Result<ArrowS3> uploader() {
+    const std::lock_guard lock(mutex_);
+    if (uploader_) return uploader_;
+    options_.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(6);
+    options_.allow_delayed_open = true;
+    options_.background_writes = false;  // or a slow store would leave every part in memory
+    TARN_TRY(uploader_, from_arrow(arrow::fs::S3FileSystem::Make(options_)));
+    return uploader_;
+  }
+
   ArrowS3 s3_;
+  std::mutex mutex_;
+  arrow::fs::S3Options options_;
+  ArrowS3 uploader_;
 };
 
 }  // namespace
@@ -153,7 +220,7 @@ tarn::Result<std::unique_ptr<tarn::FileSystem>> open_s3(const S3Settings& settin
   // A retry inside the SDK would find the mark of `S3Object::get` overwritten by the failure.
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(0);
   TARN_TRY(ArrowS3 s3, from_arrow(arrow::fs::S3FileSystem::Make(options)));
-  return std::make_unique<S3Files>(std::move(s3));
+  return std::make_unique<S3Files>(std::move(s3), std::move(options));
 }
 
 #else

@@ -107,8 +107,8 @@ tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
   tarn::Context context = storage->context();
   context.float_order = arguments.float_order;
-  TARN_TRY(const auto planning, Planning::open(arguments.storage.table, arguments.splits,
-                                               query.options.overrides, context));
+  TARN_TRY(const auto planning,
+           Planning::open(*storage, arguments.splits, query.options.overrides, context));
 
   TARN_TRY(const auto available, available_columns(planning->schema()));
   if (arguments.where) {

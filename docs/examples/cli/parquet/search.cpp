@@ -86,8 +86,7 @@ tarn::Result<Report> search_table(const SearchArguments& arguments) {
   tarn::SearchHost host;
   TARN_TRY(host.overrides, parse_options(arguments.options));
   TARN_TRY(host.libraries, host_libraries());
-  TARN_TRY(const auto table,
-           tarn::Table::open(*storage, arguments.storage.table, storage->context()));
+  TARN_TRY(const auto table, storage->open_table(host.overrides, storage->context()));
   TARN_TRY(const auto view, blaming(host.overrides, tarn::TableView::open(table, host.overrides)));
   if (!tarn::find_field(view.schema().fields, arguments.column)) {
     return usage_error("the table has no column " + tarn::quote(arguments.column));

@@ -39,8 +39,8 @@ tarn::Result<S3Settings> with_endpoint(S3Settings settings) {
   return settings;
 }
 
-tarn::Result<tarn::ReadPolicy> read_policy(const StorageArguments& arguments) {
-  tarn::ReadPolicy reads = is_s3_path(arguments.table) ? s3_reads : tarn::ReadPolicy();
+tarn::Result<tarn::ReadPolicy> read_policy(const StorageArguments& arguments, bool is_on_s3) {
+  tarn::ReadPolicy reads = is_on_s3 ? s3_reads : tarn::ReadPolicy();
   reads.in_flight = arguments.in_flight.value_or(default_in_flight);
   if (arguments.gap) {
     TARN_TRY(reads.gap, parse_size("--gap", *arguments.gap));
@@ -55,8 +55,11 @@ tarn::Result<tarn::ReadPolicy> read_policy(const StorageArguments& arguments) {
 }  // namespace
 
 void add_storage_options(CLI::App& command, StorageArguments& arguments) {
-  command.add_option("table", arguments.table, "The table's folder, or s3://BUCKET/PATH")
+  command
+      .add_option("table", arguments.table,
+                  "The table's folder, s3://BUCKET/PATH, or DB.TABLE with --catalog")
       ->required();
+  add_catalog_options(command, arguments.catalog);
   const auto add = [&](const char* name, auto& variable, const char* description) {
     return command.add_option(name, variable, description)->group("Storage");
   };
@@ -74,17 +77,21 @@ void add_storage_options(CLI::App& command, StorageArguments& arguments) {
 
 tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments& arguments) {
   auto out = std::make_unique<Storage>();
-  out->is_local_ = !is_s3_path(arguments.table);
+  const std::string& location = out->location_ = arguments.table;
+  if (arguments.catalog.url) {
+    TARN_TRY(out->catalog_, CatalogEntry::find(arguments.table, arguments.catalog));
+    out->location_ = out->catalog_->table.location();
+  }
   // A secret key may hold a slash, but no bucket's name has a colon.
-  if (!out->is_local_ && (authority_of(arguments.table).empty() ||
-                          authority_of(arguments.table).find_first_of(":@") != std::string::npos)) {
+  if (is_s3_path(location) && (authority_of(location).empty() ||
+                               authority_of(location).find_first_of(":@") != std::string::npos)) {
     return usage_error("a table on S3 is s3://BUCKET/PATH, and its keys go in AWS's variables");
   }
   tarn::Context& context = out->context_ = host_context();
   context.files = out.get();
   context.manifest_formats = &arrow_manifest_formats();
   context.counters = &out->counters_;
-  TARN_TRY(context.reads, read_policy(arguments));
+  TARN_TRY(context.reads, read_policy(arguments, is_s3_path(location)));
   if (arguments.max_manifest_bytes) {
     TARN_TRY(context.limits.max_manifest_bytes,
              parse_size("--max-manifest-bytes", *arguments.max_manifest_bytes));
@@ -101,6 +108,22 @@ tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments
   };
   context.reads.executor = &out->executor_;
   return out;
+}
+
+tarn::Result<tarn::Table> Storage::open_table(const tarn::Options& overrides,
+                                              const tarn::Context& context) {
+  if (!catalog_) return blaming(overrides, tarn::open_branch(*this, location_, overrides, context));
+  TARN_TRY(const tarn::Table table, catalog_->table.open(*this, context));
+  return blaming(overrides, tarn::open_branch(table, overrides));
+}
+
+tarn::Result<tarn::SnapshotView> Storage::open_view(const tarn::Options& overrides,
+                                                    const tarn::Context& context) {
+  if (!catalog_) {
+    return blaming(overrides, tarn::SnapshotView::open(*this, location_, overrides, context));
+  }
+  TARN_TRY(const tarn::Table table, catalog_->table.open(*this, context));
+  return blaming(overrides, tarn::SnapshotView::open(table, overrides, context));
 }
 
 tarn::Result<tarn::FileSystem*> Storage::store_of(const std::string& path) {
@@ -142,6 +165,11 @@ tarn::Status Storage::remove(const std::string& path) {
 tarn::Result<std::vector<std::string>> Storage::list(const std::string& path) {
   TARN_TRY(tarn::FileSystem* const store, store_of(path));
   return store->list(path);
+}
+
+tarn::Status Storage::check_can_create(const std::string& path) {
+  TARN_TRY(tarn::FileSystem* const store, store_of(path));
+  return store->check_can_create(path);
 }
 
 }  // namespace cli

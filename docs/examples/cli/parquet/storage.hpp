@@ -12,13 +12,15 @@
 
 #include <tarn/table.hpp>
 
+#include "catalog.hpp"
 #include "s3_file_system.hpp"
 
 namespace cli {
 
 /// Where a table is, and how to read it.
 struct StorageArguments {
-  std::string table;
+  std::string table;  ///< A folder, a URL or a name. Only `Storage` should have to tell which.
+  CatalogArguments catalog;
   S3Settings s3;
   std::optional<std::uint32_t> in_flight;
   std::optional<std::string> gap;
@@ -29,11 +31,19 @@ struct StorageArguments {
 /// Adds the argument TABLE and the options that go with it.
 void add_storage_options(CLI::App& command, StorageArguments& arguments);
 
-/// A command's files, and the threads that read them. Each path goes to the disk or to S3 by its
-/// scheme, since a table on one may have external files on the other.
+/// A command's table, its files, and the threads that read them. Each path goes to the disk or to
+/// S3 by its scheme, since a table on one may have external files on the other.
 class Storage final : public tarn::FileSystem {
  public:
   static tarn::Result<std::unique_ptr<Storage>> for_table(const StorageArguments& arguments);
+
+  /// The table at the branch that its options choose. If a catalog has it, commits go through that.
+  /// It must not outlive this, and `context` should be made from this one's.
+  tarn::Result<tarn::Table> open_table(const tarn::Options& overrides,
+                                       const tarn::Context& context);
+  /// The same, at the snapshot that its options choose, in the fewest round trips.
+  tarn::Result<tarn::SnapshotView> open_view(const tarn::Options& overrides,
+                                             const tarn::Context& context);
 
   /// Its `files` is this. It must not outlive this.
   const tarn::Context& context() const { return context_; }
@@ -46,12 +56,14 @@ class Storage final : public tarn::FileSystem {
                                                          tarn::IfExists if_exists) override;
   tarn::Status remove(const std::string& path) override;
   tarn::Result<std::vector<std::string>> list(const std::string& path) override;
-  bool has_atomic_create() const override { return is_local_; }
+  bool has_atomic_create() const override { return !is_s3_path(location_); }
+  tarn::Status check_can_create(const std::string& path) override;
 
  private:
   tarn::Result<tarn::FileSystem*> store_of(const std::string& path);
 
-  bool is_local_ = true;
+  std::optional<CatalogEntry> catalog_;
+  std::string location_;
   tarn::LocalFileSystem local_;
   S3Settings s3_settings_;
   std::mutex s3_mutex_;

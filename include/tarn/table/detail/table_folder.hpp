@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <tarn/io/detail/fetcher.hpp>
+#include <tarn/table/detail/catalog_link.hpp>
 #include <tarn/table/detail/manifest_file.hpp>
 #include <tarn/table/manifest.hpp>
 #include <tarn/table/snapshot.hpp>
@@ -82,27 +83,39 @@ Result<std::vector<T>> parse_records(Result<Buffer> contents, const std::string&
 struct SchemaFile {
   std::shared_ptr<const TableSchema> schema;
   std::string text;  ///< With its time of writing, it tells one history from another.
+                     ///< A schema from a catalog has none.
 };
 
 /// One branch of a table. Copies share the schemas that have been read.
 class TableFolder {
  public:
-  static Result<TableFolder> of(std::string location, std::string branch) {
+  static Result<TableFolder> of(std::string location, std::string branch,
+                                std::shared_ptr<const CatalogLink> catalog = nullptr) {
     while (location.size() > 1 && location.ends_with('/')) location.pop_back();
     if (branch.empty()) branch = "main";
     if (!is_bare_name(branch)) return invalid(quote(branch), " cannot name a branch");
-    return TableFolder(std::move(location), std::move(branch));
+    return TableFolder(std::move(location), std::move(branch), std::move(catalog));
+  }
+
+  Result<TableFolder> at_branch(std::string name) const {
+    return of(location_, std::move(name), catalog_);
   }
 
   /// A copy for one moment of the table. It starts with no schema, and never forgets one.
   TableFolder frozen() const {
-    TableFolder copy(location_, branch_);
+    TableFolder copy(location_, branch_, catalog_);
     copy.schemas_->is_frozen = true;
     return copy;
   }
 
   const std::string& location() const { return location_; }
   const std::string& branch() const { return branch_; }
+  /// Null for a table that was opened by its folder.
+  const CatalogLink* catalog() const { return catalog_.get(); }
+  /// Null unless a catalog says which snapshot is the latest, and commits the next.
+  const CatalogLink* snapshot_catalog() const {
+    return catalog_ && catalog_->keeps_snapshots() ? catalog_.get() : nullptr;
+  }
 
   std::string schema_path(std::int64_t id) const {
     return concat(branch_path("schema"), "/schema-", id);
@@ -197,6 +210,10 @@ class TableFolder {
   }
 
   Result<SchemaFile> latest_schema(Fetcher& fetcher) const {
+    if (catalog_) {
+      TARN_TRY(TableSchema latest, catalog_->latest_schema(branch_, fetcher.context()));
+      return SchemaFile{std::make_shared<const TableSchema>(std::move(latest)), ""};
+    }
     TARN_TRY(const auto ids, list_ids("schema", fetcher));
     if (!ids.empty()) return read_schema(ids.back(), fetcher);
     const std::string branch = branch_ == "main" ? "" : " with a branch " + quote(branch_);
@@ -221,6 +238,7 @@ class TableFolder {
   }
 
   Result<std::optional<Snapshot>> latest_snapshot(Fetcher& fetcher) const {
+    if (snapshot_catalog()) return catalog_->latest_snapshot(branch_, fetcher.context());
     return latest_snapshot(
         read_whole(latest_hint_path(), text_size_limit(fetcher.context()), fetcher), fetcher);
   }
@@ -261,8 +279,8 @@ class TableFolder {
     bool is_frozen = false;
   };
 
-  TableFolder(std::string location, std::string branch)
-      : location_(std::move(location)), branch_(std::move(branch)) {}
+  TableFolder(std::string location, std::string branch, std::shared_ptr<const CatalogLink> catalog)
+      : location_(std::move(location)), branch_(std::move(branch)), catalog_(std::move(catalog)) {}
 
   /// Branches have their own schemas, snapshots and tags, and share all else.
   std::string branch_path(std::string_view folder) const {
@@ -277,6 +295,7 @@ class TableFolder {
 
   std::string location_;
   std::string branch_;
+  std::shared_ptr<const CatalogLink> catalog_;
   std::shared_ptr<Schemas> schemas_ = std::make_shared<Schemas>();
 };
 

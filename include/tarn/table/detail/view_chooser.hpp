@@ -14,12 +14,6 @@
 
 namespace tarn::inline v1::detail {
 
-inline Result<Table> branch_of(const Table& table, std::string branch) {
-  if (branch == table.branch()) return table;
-  TARN_TRY(auto folder, TableFolder::of(table.location(), std::move(branch)));
-  return TableParts::join(table.files(), std::move(folder), table.context());
-}
-
 /// The partitions that have a live file. It reads every manifest.
 inline Result<PartitionSet> live_partitions(const ViewState& view, const Context& context) {
   Fetcher fetcher(view.table.files(), context);

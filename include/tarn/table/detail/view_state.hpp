@@ -90,7 +90,7 @@ class ViewLoader {
   }
 
   Result<View> latest() && {
-    TARN_TRY(view_->snapshot, folder().latest_snapshot(fetcher_));
+    TARN_CHECK(find_latest());
     return load(/*wants_latest_schema=*/true);
   }
 
@@ -108,6 +108,7 @@ class ViewLoader {
   /// snapshot and schema are still what their files hold.
   Result<View> after(const View& old) && {
     if (!old->snapshot) return std::move(*this).latest();
+    if (folder().catalog()) return after_by_catalog(old);
     const std::int64_t id = old->snapshot->id;
     const std::int64_t schema_id = old->schema.schema->id;
     const WholeFile files[] = {
@@ -142,6 +143,24 @@ class ViewLoader {
   const Limits& limits() const { return fetcher_.context().limits; }
   WholeFile text(std::string path) const {
     return {{std::move(path)}, text_size_limit(fetcher_.context())};
+  }
+
+  /// The snapshot comes first, so that a catalog's schema is at least as new.
+  Status find_latest() {
+    TARN_TRY(view_->snapshot, folder().latest_snapshot(fetcher_));
+    if (!folder().catalog()) return {};
+    TARN_TRY(view_->schema, folder().latest_schema(fetcher_));
+    return {};
+  }
+
+  Result<View> after_by_catalog(const View& old) {
+    TARN_CHECK(find_latest());
+    const bool same_schema = *view_->schema.schema == *old->schema.schema;
+    if (same_schema && view_->snapshot == old->snapshot) return old;
+    if (view_->snapshot && view_->snapshot->index_manifest == old->snapshot->index_manifest) {
+      view_->indexes = old->indexes;
+    }
+    return load(/*wants_latest_schema=*/true);
   }
 
   /// Reads what the view does not have yet.

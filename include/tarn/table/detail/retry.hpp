@@ -43,14 +43,16 @@ class RetryBudget {
   /// Whole milliseconds would leave a short wait few lengths to differ by.
   using Span = std::chrono::duration<double, std::milli>;
 
+  /// With no time limit, and Paimon's longest wait.
+  RetryBudget(std::int64_t retries, std::chrono::milliseconds first_wait)
+      : retries_left_(retries), wait_(first_wait) {}
+
   static Result<RetryBudget> of(const Options& options) {
-    using std::chrono::milliseconds;
-    RetryBudget budget;
-    TARN_TRY(budget.retries_left_, options.integer("commit.max-retries", 10, 0));
-    TARN_TRY(budget.timeout_, duration_option(options, "commit.timeout", milliseconds::max()));
-    TARN_TRY(budget.wait_, duration_option(options, "commit.min-retry-wait", milliseconds(10)));
-    TARN_TRY(budget.max_wait_,
-             duration_option(options, "commit.max-retry-wait", milliseconds(10'000)));
+    RetryBudget budget(10, std::chrono::milliseconds(10));
+    TARN_TRY(budget.retries_left_, options.integer("commit.max-retries", budget.retries_left_, 0));
+    TARN_TRY(budget.timeout_, duration_option(options, "commit.timeout", budget.timeout_));
+    TARN_TRY(budget.wait_, duration_option(options, "commit.min-retry-wait", budget.wait_));
+    TARN_TRY(budget.max_wait_, duration_option(options, "commit.max-retry-wait", budget.max_wait_));
     return budget;
   }
 
@@ -85,10 +87,10 @@ class RetryBudget {
   }
 
   Clock::time_point start_ = Clock::now();
-  std::int64_t retries_left_ = 0;
-  std::chrono::milliseconds timeout_{};
-  std::chrono::milliseconds wait_{};
-  std::chrono::milliseconds max_wait_{};
+  std::int64_t retries_left_;
+  std::chrono::milliseconds timeout_ = std::chrono::milliseconds::max();
+  std::chrono::milliseconds wait_;
+  std::chrono::milliseconds max_wait_{10'000};
 };
 
 }  // namespace tarn::inline v1::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <tarn/table/committer.hpp>
+#include <tarn/table/table.hpp>
+
+// What must hold of a table before anything is built for a commit.
+
+namespace tarn::inline v1 {
+namespace detail {
+
+/// Paimon writes no mark of ownership into a table's folder. But these options have a meaning only
+/// under a REST catalog, so a schema that sets one belongs to such a catalog.
+inline Status check_no_catalog_owns(const Table& table) {
+  constexpr std::pair<std::string_view, std::string_view> signs[] = {
+      {"metastore", "rest"}, {"query-auth.enabled", "true"}, {"data-token.enabled", "true"}};
+  TARN_TRY(const auto schema, table.latest_schema());
+  for (const auto& [key, value] : signs) {
+    if (!equal_ignoring_case(trim(schema->options.find(key).value_or("")), value)) continue;
+    return unsupported("a catalog owns ", quote(table.location()), ", as its option ", key, " = ",
+                       value, " shows. Open the table through that catalog to commit to it");
+  }
+  return {};
+}
+
+}  // namespace detail
+
+/// Refuses a table that cannot safely be committed to. `maintain` does this before it builds, and a
+/// host that runs the steps itself should too.
+inline Status check_can_commit(const Table& table, const SnapshotCommitter* committer = nullptr) {
+  const detail::TableFolder& folder = detail::folder_of(table);
+  if (committer || folder.snapshot_catalog()) return {};
+  if (!folder.catalog()) TARN_CHECK(detail::check_no_catalog_owns(table));
+  if (!table.files().has_atomic_create()) {
+    return detail::unsupported("the store of ", quote(table.location()), " has no atomic create, ",
+                               "so only a catalog that keeps its snapshots can commit to it");
+  }
+  TARN_TRY(const auto latest, table.latest_snapshot());
+  return table.files().check_can_create(folder.snapshot_path(latest ? latest->id + 1 : 1));
+}
+
+}  // namespace tarn::inline v1
