@@ -88,6 +88,23 @@ TEST(Declarations, AHigherLayerWinsHoweverItSpellsASetting) {
   EXPECT_EQ(resolved("v", "ivf-flat", metric, table, {{metric, "inner_product"}}), "inner_product");
 }
 
+TEST(Declarations, AColumnsVectorSettingWinsInEitherSpelling) {
+  const std::pair<std::string, std::string> spellings[] = {{"dimension", "index.dimension"},
+                                                           {"metric", "distance.metric"},
+                                                           {"use-opq", "pq.use-opq"},
+                                                           {"max-degree", "diskann.max-degree"}};
+  for (const auto& [usual, other] : spellings) {
+    const std::string key = "diskann." + usual;
+    const auto value = [&](const Options& table, const Options& overrides = {}) {
+      return resolved("v", "diskann", key.c_str(), table, overrides);
+    };
+    EXPECT_EQ(value({{key, "4"}, {"fields.v." + other, "2"}}), "2") << usual;
+    EXPECT_EQ(value({{"diskann." + other, "4"}, {"fields.v." + usual, "2"}}), "2") << usual;
+    EXPECT_EQ(value({{key, "4"}, {"diskann." + other, "2"}}), "4") << usual;
+    EXPECT_EQ(value({{"fields.v." + usual, "4"}}, {{"diskann." + other, "2"}}), "2") << usual;
+  }
+}
+
 TEST(Declarations, SearchModes) {
   EXPECT_EQ(ok(search_mode({}, "scalar")), SearchMode::full);
   const Options options{{"global-index.search-mode", "fast"},

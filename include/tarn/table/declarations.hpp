@@ -37,6 +37,15 @@ inline Options overlaid(Options base, const Options& top) {
   return base;
 }
 
+/// The one spelling of a vector index's setting, for those that Paimon takes in two.
+inline std::string_view usual_vector_setting(std::string_view name) {
+  if (name == "index.dimension") return "dimension";
+  if (name == "distance.metric") return "metric";
+  if (name == "pq.use-opq") return "use-opq";
+  constexpr std::string_view graph = "diskann.";
+  return name.starts_with(graph) ? name.substr(graph.size()) : name;
+}
+
 inline constexpr std::string_view scalar_width_key = "sorted-index.records-per-file";
 
 /// Layers the options of one column's index.
@@ -89,26 +98,27 @@ class OptionResolver {
   /// Gives each setting one key within a layer, so that a higher layer wins however it spells it.
   Options canonical(const Options& layer) const {
     Options::Map entries = layer.entries();
-    const auto rename = [&](const std::string& from, std::string to, bool wins) {
-      auto node = entries.extract(from);
-      if (node && (wins || !entries.contains(to))) entries[std::move(to)] = node.mapped();
-    };
     if (!is_search_type(type_)) {
       for (const std::string& old :
            {std::string("sorted-index.records-per-range"), type_prefix_ + "records-per-range",
             std::string("btree-index.records-per-range")}) {
-        rename(old, std::string(scalar_width_key), false);
+        if (auto node = entries.extract(old)) entries.emplace(scalar_width_key, node.mapped());
       }
     }
     if (!is_vector_type(type_)) return Options(std::move(entries));
-    rename(type_prefix_ + "distance.metric", type_prefix_ + "metric", false);
-    for (const auto& entry : layer.entries()) {
-      if (!entry.first.starts_with(field_prefix_)) continue;
-      const std::string name = entry.first.substr(field_prefix_.size());
-      if (name == "distance.metric" || name == "global-index.vector.distance-metric") {
-        rename(entry.first, type_prefix_ + "metric", true);
-      } else if (!name.starts_with("global-index.") && name != "index-options") {
-        rename(entry.first, type_prefix_ + name, true);
+    // The column's keys beat the algorithm's. Within either, the usual spelling beats the other.
+    for (const std::string& prefix : {type_prefix_, field_prefix_}) {
+      const bool is_columns = prefix == field_prefix_;
+      for (const auto& [key, value] : layer.entries()) {
+        if (!key.starts_with(prefix)) continue;
+        std::string_view name = std::string_view(key).substr(prefix.size());
+        if (is_columns && name == "global-index.vector.distance-metric") name = "distance.metric";
+        if (name.starts_with("global-index.") || name == "index-options") continue;
+        const std::string_view usual = usual_vector_setting(name);
+        entries.erase(key);
+        if (usual == name || !layer.find(concat(prefix, usual))) {
+          entries[concat(type_prefix_, usual)] = value;
+        }
       }
     }
     return Options(std::move(entries));
@@ -190,6 +200,10 @@ inline Result<std::vector<IndexDefinition>> declared_indexes(const TableSchema& 
       if (const auto [first, added] = declared_by.emplace(column, key); !added) {
         return detail::invalid("column ", quote(column), " is declared by ", quote(first->second),
                                " and again by ", quote(key));
+      }
+      if (!find_field(schema.fields, column)) {
+        return detail::invalid("option ", quote(key), ": the table has no column ", quote(column),
+                               " to index. If it was renamed or dropped, change the option too");
       }
       TARN_TRY(IndexDefinition definition,
                define_index(schema, column, *name, overrides).within("option " + quote(key)));
