@@ -89,6 +89,28 @@ class ScalarFamily final : public IndexFamily {
                                                   resources.context.limits);
   }
 
+  /// Opening a payload as a scan does checks its footer, its index block and its metadata.
+  Status check_payload(std::string_view type, const IndexPayload& payload, PayloadCheck depth,
+                       const Context& context) const override {
+    TARN_TRY(const auto reader, open_scalar(type, payload, context));
+    const Field& column = payload.column;
+    if (column.type.is_floating()) {
+      // A lookup that ends at a zero checks the order of the zeros, which Spark can get wrong.
+      TARN_TRY(const Filter zero,
+               bind_predicate(Column(column.name) == -0.0F, {&column, 1}, context));
+      TARN_CHECK(reader->query(zero, context));
+    }
+    if (depth != PayloadCheck::full) return {};
+    const DataType& keys = key_type_of(column.type);
+    TARN_TRY(const ScalarType known, scalar_type_for(type, column.type));
+    if (known.layout == ScalarLayout::btree) {
+      TARN_CHECK(BTreeReader<AnySource>::verify(payload.source, keys, context));
+    } else if (payload.meta) {  // the bitmaps of Paimon 1.4 have none, nor any checksum
+      TARN_CHECK(BitmapGlobalReader<AnySource>::verify(payload.source, keys, context));
+    }
+    return {};
+  }
+
  private:
   Context context_;
   std::string only_;

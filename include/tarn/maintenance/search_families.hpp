@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <tarn/global_index/search_libraries.hpp>
+#include <tarn/global_index/vector/ivf_flat_reader.hpp>
 #include <tarn/global_index/vector/ivf_flat_writer.hpp>
 #include <tarn/table/declarations.hpp>
 
@@ -102,6 +103,20 @@ class VectorFamily final : public IndexFamily {
                           VectorHeader{definition.type, options.dimension, options.metric});
   }
 
+  /// Of the other algorithms' payloads, only the header is read.
+  Status check_payload(std::string_view type, const IndexPayload& payload, PayloadCheck depth,
+                       const Context& context) const override {
+    if (!detail::is_plain_vector_meta(payload.meta.value_or(Bytes()))) {
+      return detail::unsupported("an unknown variant of ", type);
+    }
+    if (type != detail::ivf_flat_layout.type || depth != PayloadCheck::full) {
+      TARN_CHECK(read_vector_header(payload.source, context));
+      return {};
+    }
+    TARN_TRY(const auto reader, IvfFlatReader<AnySource>::open(payload.source, context));
+    return reader.verify();
+  }
+
  private:
   std::optional<VindexLibrary> library_;
 };
@@ -136,6 +151,12 @@ class FullTextFamily final : public IndexFamily {
     if (!library_) return PayloadFit::foreign;
     return detail::fit_of(
         detail::has_analyzer(*library_, definition.options, payload.meta, payload.open, context));
+  }
+
+  Status check_payload(std::string_view /*type*/, const IndexPayload& payload,
+                       PayloadCheck /*depth*/, const Context& context) const override {
+    TARN_CHECK(read_full_text_envelope(payload.source, context));
+    return {};
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <tarn/arrow/c_abi.hpp>
+#include <tarn/index/kind.hpp>
 #include <tarn/io/file_system.hpp>
 #include <tarn/table/table_schema.hpp>
 
@@ -61,6 +62,13 @@ enum class PayloadFit : std::uint8_t {
   foreign,       ///< A variant that the family does not know. It stays, and so do its rows.
 };
 
+/// How much of a payload is read to see that it is whole: the option `tarn.payload-check`.
+enum class PayloadCheck : std::uint8_t {
+  none,
+  quick,  ///< Its size, and about what opening it takes.
+  full,
+};
+
 /// Builds the indexes of some types. Many threads may call it at once.
 class IndexFamily {
  public:
@@ -75,6 +83,13 @@ class IndexFamily {
                                  const StoredPayload& /*payload*/,
                                  const Context& /*context*/) const {
     return PayloadFit::compatible;
+  }
+  /// Looks inside a payload that has its listed size. `ErrorCode::corrupt` has it rebuilt, and
+  /// `unsupported` leaves it alone. Read under `context`, and return a source's error as it is: the
+  /// call is repeated once those bytes have been fetched.
+  virtual Status check_payload(std::string_view /*type*/, const IndexPayload& /*payload*/,
+                               PayloadCheck /*depth*/, const Context& /*context*/) const {
+    return detail::unsupported("only its size was checked");
   }
 };
 
