@@ -105,6 +105,8 @@ TEST(Coverage, AColumnsOwnSequenceNumberOutlivesACompaction) {
   ok(maintain_after_commit(model.table(), model.append(10), model.host()));
   const std::int64_t update = model.update("b", {0, 9});
   model.compact({0, 9});
+  EXPECT_EQ(covered_rows(model), RowSet::first_n(10));
+  model.expire_before(model.commit({}));
   EXPECT_EQ(covered_rows(model), RowSet());
   const DataFileMeta merged = model.view().buckets()[0].files[0];
   DataFileMeta dated = merged;

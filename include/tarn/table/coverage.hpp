@@ -21,6 +21,9 @@ struct IndexRun {
   const TableBucket* bucket = nullptr;  ///< Null if the entries' bucket has no live file.
   /// The rows that it answers for: those of `range` in live files of its own bucket.
   RowSet rows{};
+  /// Its rows have been compacted, and only that commit's snapshot shows that their values stayed.
+  /// Once the snapshot expires the run is outdated, unless maintenance has renewed it.
+  bool rests_on_history = false;
 };
 
 struct Coverage {
@@ -49,6 +52,7 @@ inline Result<Coverage> index_coverage(const TableView& view, const Field& colum
     TARN_CHECK(judge.decide(run, out.bucket));
     const auto live = out.bucket ? detail::ranges_within(out.bucket->live_ranges, run.range)
                                  : detail::RangeList();
+    out.rests_on_history = run.rests_on_history;
     out.rows = detail::row_set_of(live);
     const bool current = run.state == detail::RunState::current && !live.empty();
     if (current) covered.insert(covered.end(), live.begin(), live.end());

@@ -45,6 +45,8 @@ struct Run {
   bool is_dense = false;
   /// The first query that needs to know works this out for the others.
   mutable std::atomic<RunState> state{RunState::undecided};
+  /// Whether only the snapshot of a compaction shows that it is current. Set before `state`.
+  mutable std::atomic<bool> rests_on_history{false};
 };
 
 /// The runs of one column, ascending by their first row.

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include <tarn/table/column_reader.hpp>
+#include <tarn/table/detail/compaction_history.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -20,6 +22,13 @@ inline bool same_values(const DataType& a, const DataType& b) {
                     [](const Field& x, const Field& y) { return same_values(x.type, y.type); });
 }
 
+/// When some files may have changed a column, in the rows of one run.
+struct Rewrites {
+  std::optional<std::int64_t> last{};
+  /// Files that claim a change in the snapshot of their key, but may only have carried values over.
+  std::multimap<std::int64_t, CompactedFile> compacted{};
+};
+
 /// Tells whether runs still describe a column.
 class RunJudge {
  public:
@@ -29,7 +38,8 @@ class RunJudge {
         column_(column),
         fetcher_(fetcher),
         locator_(view.table, column.id, &fetcher),
-        history_(view.folder(), view.snapshot->id, fetcher) {}
+        history_(view.folder(), view.snapshot->id, fetcher),
+        compactions_(view, fetcher) {}
 
   /// Without data evolution a changed row leaves its file, and sequence numbers may count rows.
   static Result<bool> files_can_outdate(const ViewState& view) {
@@ -52,30 +62,33 @@ class RunJudge {
     return true;
   }
 
-  /// Raises `last` to the last snapshot that may have changed the column, in the rows that one
-  /// whole group has of `range`. A value that its row was born with does not count: any index of
-  /// that row has seen it.
-  Status note_rewrites(std::span<const DataFileMeta> group, RowRange range,
-                       std::optional<std::int64_t>& last) {
-    std::int64_t birth = INT64_MAX;
-    for (const DataFileMeta& file : group) birth = std::min(birth, file.min_sequence_number);
-    for (const DataFileMeta& file : group) {
-      if (!overlap(row_range_of(file), range)) continue;
-      TARN_TRY(const auto stored, locator_.find(file));
-      if (!stored) continue;
-      if (stored->sequence == birth && file.file_source == FileSourceKind::append) continue;
-      last = std::max(last.value_or(INT64_MIN), stored->sequence);
-    }
-    return {};
+  /// Adds what one whole group may have changed in the run's rows.
+  Status note_rewrites(std::span<const DataFileMeta> group, const Run& run, Rewrites& out) {
+    return note_rewrites(group, run, view_.snapshot->id, out);
   }
 
-  Result<bool> has_seen(const Run& run, std::optional<std::int64_t> last_rewrite) {
-    for (const Shard& shard : run.shards) {
-      if (!last_rewrite) break;
-      TARN_TRY(const bool seen, history_.has_seen_snapshot(*shard.entry, *last_rewrite));
+  /// Whether the run was built after every change. A compacted file that seems too new is replaced
+  /// by its inputs, so the verdict is the one that the run would get without that compaction.
+  Result<bool> has_seen(const Run& run, Rewrites rewrites) {
+    for (bool looked_back = false;; looked_back = true) {
+      TARN_TRY(const bool seen, has_seen_snapshot(run, rewrites.last));
       if (!seen) return false;
+      std::optional<std::int64_t> claimed;
+      if (!rewrites.compacted.empty()) claimed = rewrites.compacted.rbegin()->first;
+      TARN_TRY(const bool seen_all, has_seen_snapshot(run, claimed));
+      if (seen_all) {
+        run.rests_on_history = looked_back;
+        return true;
+      }
+      const auto newest = rewrites.compacted.extract(std::prev(rewrites.compacted.end()));
+      TARN_TRY(const auto inputs, compactions_.inputs_of(run.bucket, newest.mapped()));
+      if (!inputs) return false;
+      for (std::span<const DataFileMeta> rest(inputs->files); !rest.empty();) {
+        const std::size_t count = first_group(rest, row_range_of).second;
+        TARN_CHECK(note_rewrites(rest.first(count), run, inputs->snapshot_id - 1, rewrites));
+        rest = rest.subspan(count);
+      }
     }
-    return true;
   }
 
   /// Settles the state of a run, given all the live files of its bucket, which may be none.
@@ -87,17 +100,55 @@ class RunJudge {
     }
     TARN_TRY(const bool can_outdate, files_can_outdate(view_));
     if (current && can_outdate) {
-      std::optional<std::int64_t> last;
+      Rewrites rewrites;
       for (const FileGroup& group : groups_overlapping(*bucket, run.range)) {
-        TARN_CHECK(note_rewrites(files_of(*bucket, group), run.range, last));
+        TARN_CHECK(note_rewrites(files_of(*bucket, group), run, rewrites));
       }
-      TARN_TRY(current, has_seen(run, last));
+      TARN_TRY(current, has_seen(run, std::move(rewrites)));
     }
     run.state = current ? RunState::current : RunState::outdated;
     return {};
   }
 
  private:
+  /// `group` was live in the snapshot `live_at`. A value that its row was born with does not count:
+  /// any index of that row has seen it.
+  Status note_rewrites(std::span<const DataFileMeta> group, const Run& run, std::int64_t live_at,
+                       Rewrites& out) {
+    std::int64_t birth = INT64_MAX;
+    for (const DataFileMeta& file : group) birth = std::min(birth, file.min_sequence_number);
+    std::size_t holders = 0;
+    const DataFileMeta* holder = nullptr;
+    std::optional<std::int64_t> last;
+    for (const DataFileMeta& file : group) {
+      if (!overlap(row_range_of(file), run.range)) continue;
+      TARN_TRY(const auto stored, locator_.find(file));
+      if (!stored) continue;
+      ++holders;
+      holder = &file;
+      if (stored->sequence == birth && file.file_source == FileSourceKind::append) continue;
+      last = std::max(last.value_or(INT64_MIN), stored->sequence);
+    }
+    if (!last || (run.source && *last <= *run.source)) return {};
+    // Beside another holder, a compacted file might hide values that were not among its inputs.
+    if (holders == 1 && holder->file_source == FileSourceKind::compact) {
+      out.compacted.emplace(*last, CompactedFile{holder->file_name, row_range_of(*holder),
+                                                 holder->max_sequence_number, live_at});
+    } else {
+      out.last = std::max(out.last, last);
+    }
+    return {};
+  }
+
+  Result<bool> has_seen_snapshot(const Run& run, std::optional<std::int64_t> id) {
+    for (const Shard& shard : run.shards) {
+      if (!id) break;
+      TARN_TRY(const bool seen, history_.has_seen_snapshot(*shard.entry, *id));
+      if (!seen) return false;
+    }
+    return true;
+  }
+
   /// The schema that gave the column its present type, or 0 if it never had another.
   Result<std::int64_t> last_type_change() {
     constexpr std::int64_t batch = 16;
@@ -122,6 +173,7 @@ class RunJudge {
   Fetcher& fetcher_;
   ColumnLocator locator_;
   IndexHistory history_;
+  CompactionHistory compactions_;
   std::optional<std::int64_t> type_change_;
 };
 

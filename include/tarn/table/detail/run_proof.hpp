@@ -77,14 +77,14 @@ class RunProof {
         for (Case* each : by_bucket_[bucket.id]) {
           if (!each->is_suspect || !overlap(each->run->range, rows)) continue;
           each->has_files = true;
-          TARN_CHECK(each->judge->note_rewrites(files, each->run->range, each->last_rewrite));
+          TARN_CHECK(each->judge->note_rewrites(files, *each->run, each->rewrites));
         }
         return {};
       };
       while (!stream.is_done()) TARN_CHECK(stream.step(judge));
     }
-    for (const Case& each : cases_) {
-      TARN_TRY(const bool seen, each.judge->has_seen(*each.run, each.last_rewrite));
+    for (Case& each : cases_) {
+      TARN_TRY(const bool seen, each.judge->has_seen(*each.run, std::move(each.rewrites)));
       const bool current = seen && (each.has_files || !each.is_suspect);
       each.run->state = current ? RunState::current : RunState::outdated;
     }
@@ -104,7 +104,7 @@ class RunProof {
     RunJudge* judge;
     bool is_suspect = false;
     bool has_files = false;
-    std::optional<std::int64_t> last_rewrite{};
+    Rewrites rewrites{};
   };
   using Cases = BucketMap<std::vector<Case*>>;
 
