@@ -81,6 +81,7 @@ class RowSet {
     return total;
   }
 
+  /// Ids that are scattered over many multiples of 2^32 should ascend, or go to `add_many`.
   void add(std::uint64_t id) {
     roaring_bitmap_add(find_or_add(detail::high_of(id)).get(), detail::low_of(id));
   }
@@ -99,9 +100,14 @@ class RowSet {
 
   RowSet& operator|=(const RowSet& other) {
     if (this == &other) return *this;
+    // New buckets are merged in together, since inserting each would move all those after it.
+    detail::Buckets added;
     for (const auto& bucket : other.buckets_) {
-      roaring_bitmap_or_inplace(find_or_add(bucket.high).get(), bucket.low.get());
+      const detail::Bitmap* ours = find(bucket.high);
+      if (!ours) ours = &added.emplace_back(detail::Bucket{bucket.high, detail::new_bitmap()}).low;
+      roaring_bitmap_or_inplace(ours->get(), bucket.low.get());
     }
+    merge_in(std::move(added));
     return *this;
   }
   RowSet& operator|=(RowSet&& other) {
@@ -231,12 +237,25 @@ class RowSet {
     return buckets_.insert(found, {high, detail::new_bitmap()})->low;
   }
 
+  /// `added` ascend, and none of them is here yet. It merges from the back, so buckets that come
+  /// after all of ours move nothing.
+  void merge_in(detail::Buckets added) {
+    std::size_t ours = buckets_.size();
+    buckets_.resize(ours + added.size());
+    for (std::size_t theirs = added.size(); theirs != 0;) {
+      detail::Bucket& place = buckets_[ours + theirs - 1];
+      const bool is_ours = ours != 0 && buckets_[ours - 1].high > added[theirs - 1].high;
+      place = std::move(is_ours ? buckets_[--ours] : added[--theirs]);
+    }
+  }
+
   /// Calls `visit(bucket, first, last)` with the low bits of the part of `range` in each bucket.
   void for_each_bucket_in(RowRange range, auto&& visit) const {
-    for (const auto& bucket : buckets_) {
-      const std::uint64_t first = std::max(range.first, bucket.base());
-      const std::uint64_t last = std::min(range.last, bucket.base() | UINT32_MAX);
-      if (first <= last) visit(bucket, detail::low_of(first), detail::low_of(last));
+    for (auto bucket = detail::lower_bucket(buckets_, detail::high_of(range.first));
+         bucket != buckets_.end() && bucket->base() <= range.last; ++bucket) {
+      const std::uint64_t first = std::max(range.first, bucket->base());
+      const std::uint64_t last = std::min(range.last, bucket->base() | UINT32_MAX);
+      if (first <= last) visit(*bucket, detail::low_of(first), detail::low_of(last));
     }
   }
 

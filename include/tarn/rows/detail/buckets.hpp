@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -45,16 +47,13 @@ void split_range(RowRange range, auto&& visit) {
 class BucketsBuilder {
  public:
   explicit BucketsBuilder(const Context& context)
-      : kernels_(&row_kernels_of(context)), memory_(context.memory) {}
+      : kernels_(&row_kernels_of(context)), memory_(context.memory), others_(memory_) {}
 
-  bool empty() const { return parts_.empty(); }
+  bool empty() const { return !first_ && others_.empty(); }
 
   BitmapBuilder& bucket(std::uint32_t high) {
-    auto found = lower_bucket(parts_, high);
-    if (found == parts_.end() || found->high != high) {
-      found = parts_.insert(found, {high, BitmapBuilder(*kernels_, memory_)});
-    }
-    return found->builder;
+    if (high == 0) return first_ ? *first_ : first_.emplace(*kernels_, memory_);
+    return others_.try_emplace(high, *kernels_, memory_).first->second;
   }
 
   void add(std::span<const std::uint64_t> ids) {
@@ -80,19 +79,17 @@ class BucketsBuilder {
 
   Buckets finish() && {
     Buckets buckets;
-    for (Part& part : parts_) buckets.push_back({part.high, std::move(part.builder).finish()});
+    if (first_) buckets.push_back({0, std::move(*first_).finish()});
+    for (auto& [high, builder] : others_) buckets.push_back({high, std::move(builder).finish()});
     return buckets;
   }
 
  private:
-  struct Part {
-    std::uint32_t high;
-    BitmapBuilder builder;
-  };
-
   const RowKernels* kernels_;
   std::pmr::memory_resource* memory_;
-  boost::container::small_vector<Part, 1> parts_;
+  std::optional<BitmapBuilder> first_;  // of the ids below 2^32, which are nearly always all
+  // A tree, since scattered ids may each start a bucket, in any order.
+  std::pmr::map<std::uint32_t, BitmapBuilder> others_;
 };
 
 }  // namespace tarn::inline v1::detail
