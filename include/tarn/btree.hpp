@@ -7,5 +7,6 @@
 #include <tarn/global_index/btree_writer.hpp>
 #include <tarn/io/block_cache.hpp>
 #include <tarn/io/local_file_system.hpp>
+#include <tarn/io/temporary_file_system.hpp>
 #include <tarn/types/predicate_parser.hpp>
 #include <tarn/types/type_parser.hpp>

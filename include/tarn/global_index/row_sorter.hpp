@@ -19,7 +19,8 @@ namespace tarn::inline v1 {
 struct SortOptions {
   /// For rows that wait to be sorted: up to 48 bytes each, and more for text and wide numbers.
   std::uint64_t memory_budget = std::uint64_t{512} << 20;
-  /// Where sorted runs go beyond the budget. If this is null, passing the budget is an error.
+  /// Where sorted runs go beyond the budget, such as a `TemporaryFileSystem`. If this is null,
+  /// passing the budget is an error.
   FileSystem* file_system = nullptr;
   std::string spill_folder{};
 };
@@ -58,52 +59,52 @@ class SpilledRun {
     return file->commit();
   }
 
-  class Reader {
-   public:
-    Reader(AnySource file, bool text, std::size_t chunk_size, const Context& context)
-        : file_(std::move(file)),
-          cursor_(file_, 2 * chunk_size, context),
-          context_(context),
-          text_(text) {}
-    Reader(const Reader&) = delete;
+  std::uint64_t size() const { return size_; }
 
-    /// Valid until the next `advance`.
-    const SortRecord& record() const { return record_; }
-
-    /// False at the end.
-    Result<bool> advance() {
-      if (chunk_.empty()) {
-        if (cursor_.position() == file_.size()) return false;
-        TARN_TRY(const Bytes header, cursor_.read(8));
-        const auto checksum = load_le<std::uint32_t>(&header[4]);
-        TARN_TRY(chunk_, cursor_.read(load_le<std::uint32_t>(header.data())));
-        if (codecs_of(context_).crc32(0, chunk_) != checksum) return damaged();
-      }
-      if (!record_.read(chunk_, text_)) return damaged();
-      return true;
-    }
-
-   private:
-    AnySource file_;
-    Cursor<AnySource> cursor_;
-    const Context& context_;
-    bool text_;
-    Bytes chunk_;
-    SortRecord record_;
-  };
-
-  Result<AnySource> open() const {
-    TARN_TRY(AnySource file, file_system_.open(path_));
+  /// The file is open only during a read, so a merge of any width holds one descriptor.
+  Result<Buffer> read(Extent extent, const Context& context) const {
+    TARN_TRY(const AnySource file, file_system_.open_file({path_, size_}));
     if (file.size() != size_) return damaged();
-    return file;
+    return file.read(extent, context);
   }
 
- private:
   static Error damaged() { return corrupt("a temporary file of sorted rows was changed"); }
 
+ private:
   FileSystem& file_system_;
   std::string path_;
   std::uint64_t size_ = 0;
+};
+
+class RunReader {
+ public:
+  RunReader(const SpilledRun& run, bool text, std::size_t chunk_size, const Context& context)
+      : run_(run), cursor_(run, 2 * chunk_size, context), context_(context), text_(text) {}
+  RunReader(const RunReader&) = delete;
+
+  /// Valid until the next `advance`.
+  const SortRecord& record() const { return record_; }
+
+  /// False at the end.
+  Result<bool> advance() {
+    if (chunk_.empty()) {
+      if (cursor_.position() == run_.size()) return false;
+      TARN_TRY(const Bytes header, cursor_.read(8));
+      const auto checksum = load_le<std::uint32_t>(&header[4]);
+      TARN_TRY(chunk_, cursor_.read(load_le<std::uint32_t>(header.data())));
+      if (codecs_of(context_).crc32(0, chunk_) != checksum) return SpilledRun::damaged();
+    }
+    if (!record_.read(chunk_, text_)) return SpilledRun::damaged();
+    return true;
+  }
+
+ private:
+  const SpilledRun& run_;
+  Cursor<SpilledRun> cursor_;
+  const Context& context_;
+  bool text_;
+  Bytes chunk_;
+  SortRecord record_;
 };
 
 /// Sorts rows by key and then id, within a memory budget.
@@ -160,12 +161,10 @@ class RowSorter {
 
   /// Merges the oldest `count` runs and removes them.
   Status merge(std::size_t count, auto&& visit) {
-    std::deque<SpilledRun::Reader> readers;
-    std::vector<SpilledRun::Reader*> heap;
+    std::deque<RunReader> readers;
+    std::vector<RunReader*> heap;
     for (std::size_t i = 0; i < count; ++i) {
-      TARN_TRY(AnySource file, runs_[i]->open());
-      auto& reader =
-          readers.emplace_back(std::move(file), buffer_.is_text(), chunk_size(), context_);
+      auto& reader = readers.emplace_back(*runs_[i], buffer_.is_text(), chunk_size(), context_);
       TARN_TRY(const bool has_record, reader.advance());
       if (has_record) heap.push_back(&reader);
     }
