@@ -80,6 +80,7 @@ class DictionaryBuilder {
 class BitmapGlobalEncoder {
  public:
   using WriteOptions = BitmapGlobalWriteOptions;
+  static constexpr bool keeps_order = false;
 
   BitmapGlobalEncoder(const WriteOptions& options, const Context& context)
       : options_(options),
@@ -90,19 +91,17 @@ class BitmapGlobalEncoder {
 
   /// May reorder `ids`.
   Status add(Bytes key, std::span<std::uint64_t> ids, FileOutput& out) {
-    if (key_count_++ == INT32_MAX)
-      return make_error(ErrorCode::limit, {"a bitmap index holds fewer than 2^31 keys"});
     if (!std::is_sorted(ids.begin(), ids.end())) std::sort(ids.begin(), ids.end());
     ids = {ids.begin(), std::unique(ids.begin(), ids.end())};
     if (!options_.multivalue) non_null_.add_many(std::span<const std::uint64_t>(ids));
     TARN_TRY(const Extent bitmap, place(out, [&] { bitmaps_.write(out, ids); }));
-    // As in Java, a full block is written after the first bitmap that it does not list.
-    if (!dictionary_.empty() &&
-        dictionary_.size_with(key, bitmap) > options_.dictionary_block_size) {
-      TARN_CHECK(finish_block(out));
-    }
-    dictionary_.add(key, bitmap);
-    return {};
+    return list_key(key, bitmap, out);
+  }
+
+  Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink /*sink*/) {
+    if (!options_.multivalue) non_null_.add(rows);
+    TARN_TRY(const Extent bitmap, place(out, [&] { write_roaring64(out, rows); }));
+    return list_key(key, bitmap, out);
   }
 
   Status finish(const RowSet& nulls, FileOutput& out) {
@@ -124,6 +123,18 @@ class BitmapGlobalEncoder {
     write_bitmap();
     TARN_CHECK(check_bitmap_size(out.position() - start));
     return Extent{start, out.position() - start};
+  }
+
+  Status list_key(Bytes key, Extent bitmap, FileOutput& out) {
+    if (key_count_++ == INT32_MAX)
+      return make_error(ErrorCode::limit, {"a bitmap index holds fewer than 2^31 keys"});
+    // As in Java, a full block is written after the first bitmap that it does not list.
+    if (!dictionary_.empty() &&
+        dictionary_.size_with(key, bitmap) > options_.dictionary_block_size) {
+      TARN_CHECK(finish_block(out));
+    }
+    dictionary_.add(key, bitmap);
+    return {};
   }
 
   Status finish_block(FileOutput& out) {

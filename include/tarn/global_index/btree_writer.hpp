@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <tarn/global_index/btree_footer.hpp>
+#include <tarn/global_index/detail/btree/packed_postings.hpp>
 #include <tarn/global_index/sorted_writer.hpp>
 #include <tarn/rows/detail/sorted_ids.hpp>
 #include <tarn/rows/serialization.hpp>
@@ -45,6 +47,7 @@ namespace detail {
 class BTreeEncoder {
  public:
   using WriteOptions = BTreeWriteOptions;
+  static constexpr bool keeps_order = true;
 
   BTreeEncoder(const WriteOptions& options, const Context& context)
       : options_(options),
@@ -52,19 +55,24 @@ class BTreeEncoder {
         index_(context.memory),
         hashes_(context.memory),
         bitmap_(context.memory),
-        bitmap_writer_(context.memory, /*shortest_range=*/64) {}
+        bitmap_writer_(context.memory, shortest_posting_range) {}
 
   Status add(Bytes key, std::span<const std::uint64_t> ids, FileOutput& out) {
     if (ids.size() == 1) {
       add_single(key, ids[0]);
     } else if (options_.file_version == 1) {
-      add_list(key, ids);
+      TARN_CHECK(add_list(key, ids, out.context()));
     } else {
-      TARN_CHECK(add_gaps_or_bitmap(key, ids));
+      TARN_CHECK(add_gaps_or_bitmap(key, ids, out.context()));
     }
-    if (options_.bloom_filter) hashes_.push_back(murmur3(key));
+    return end_key(key, out);
+  }
 
-    return data_.size() > options_.block_size ? finish_block(out) : Status();
+  /// `rows` has at least two ids. It may drain `out` to `sink`.
+  Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink sink) {
+    TARN_CHECK(options_.file_version == 1 ? add_list(key, rows, out, sink)
+                                          : add_gaps_or_bitmap(key, rows, out.context()));
+    return end_key(key, out);
   }
 
   Status finish(const RowSet& nulls, FileOutput& out) {
@@ -91,6 +99,24 @@ class BTreeEncoder {
   }
 
  private:
+  /// A codec needs a whole block in memory, so one that a key makes longer is not compressed.
+  static constexpr std::uint64_t longest_compressed_list = 4 << 20;
+
+  Status end_key(Bytes key, FileOutput& out) {
+    if (options_.bloom_filter) hashes_.push_back(murmur3(key));
+    return !data_.empty() && data_.size() > options_.block_size ? finish_block(out) : Status();
+  }
+
+  /// A key's rows lie in one block, which readers must be able to hold.
+  Status check_room(Bytes key, std::size_t size, std::uint64_t rows, const Context& context) const {
+    Status fits = check_block_size(data_.size_with(key, size), context);
+    if (fits) return {};
+    return std::move(fits).within(
+        concat("a key has ", rows, " rows; use a bitmap index",
+               options_.file_version == 1 ? ", btree-index.file-version=2" : "",
+               " or fewer rows in a file"));
+  }
+
   /// Version 1 starts it with a count of 1, and version 2 with the form 0.
   void add_single(Bytes key, std::uint64_t id) {
     std::byte* const at = data_.add(key, 1 + varint_size(id));
@@ -98,14 +124,39 @@ class BTreeEncoder {
     store_varint_wide(at + 1, id);
   }
 
-  void add_list(Bytes key, std::span<const std::uint64_t> ids) {
+  Status add_list(Bytes key, std::span<const std::uint64_t> ids, const Context& context) {
     std::size_t size = varint_size(ids.size());
     for (const std::uint64_t id : ids) size += varint_size(id);
+    if (size > options_.block_size) TARN_CHECK(check_room(key, size, ids.size(), context));
     std::byte* at = store_varint(data_.add(key, size), ids.size());
     for (const std::uint64_t id : ids) at = store_varint_wide(at, id);
+    return {};
   }
 
-  Status add_gaps_or_bitmap(Bytes key, std::span<const std::uint64_t> ids) {
+  /// Such a list takes about four bytes a row, so it goes to the sink as it is encoded.
+  Status add_list(Bytes key, const RowSet& rows, FileOutput& out, AnySink sink) {
+    const std::uint64_t count = rows.count();
+    const std::size_t size = varint_size(count) + listed_size(rows);
+    TARN_CHECK(check_room(key, size, count, out.context()));
+    const bool compresses = options_.compression.codec != Compression::none;
+    if (size <= options_.block_size || (compresses && size <= longest_compressed_list)) {
+      std::byte* at = store_varint(data_.add(key, size), count);
+      for_each_id(rows, [&](std::uint64_t id) { at = store_varint_wide(at, id); });
+      return {};
+    }
+    BlockStream stream(out, sink);
+    TARN_TRY(const Extent handle, data_.write_ending_with(key, size, stream, [&] {
+      out.varint(count);
+      for_each_id(rows, [&](std::uint64_t id) {
+        out.varint(id);
+        stream.pass_on();
+      });
+    }));
+    list_block(handle);
+    return {};
+  }
+
+  Status add_gaps_or_bitmap(Bytes key, std::span<const std::uint64_t> ids, const Context& context) {
     std::size_t size = varint_size(ids.size()) + varint_size(ids[0]);
     for (std::size_t i = 1; i < ids.size(); ++i) {
       if (ids[i] <= ids[i - 1]) {
@@ -117,26 +168,53 @@ class BTreeEncoder {
     constexpr std::size_t smallest_bitmap = 27;
     bitmap_.clear();
     if (size > smallest_bitmap) bitmap_writer_.write(bitmap_, ids);
-    const bool as_bitmap = !bitmap_.empty() && bitmap_.size() < size;
-
-    std::byte* at = data_.add(key, 1 + (as_bitmap ? bitmap_.size() : size));
-    *at++ = static_cast<std::byte>(as_bitmap ? PostingForm::bitmap : PostingForm::gaps);
-    if (as_bitmap) {
-      copy_bytes(at, bitmap_.bytes());
-      return {};
-    }
-    at = store_varint(store_varint(at, ids.size()), ids[0]);
+    TARN_TRY(std::byte * at, add_smaller_form(key, size, ids.size(), context));
+    if (!at) return {};
+    at = store_varint(at, ids[0]);
     for (std::size_t i = 1; i < ids.size(); ++i) at = store_varint_wide(at, ids[i] - ids[i - 1]);
     return {};
   }
 
+  Status add_gaps_or_bitmap(Bytes key, const RowSet& rows, const Context& context) {
+    const std::uint64_t count = rows.count();
+    std::size_t size = varint_size(count);
+    std::uint64_t last = 0;
+    for_each_id(rows, [&](std::uint64_t id) { size += varint_size(id - std::exchange(last, id)); });
+    bitmap_.clear();
+    write_posting_bitmap(bitmap_, rows);
+    TARN_TRY(std::byte * at, add_smaller_form(key, size, count, context));
+    if (!at) return {};
+    last = 0;
+    for_each_id(
+        rows, [&](std::uint64_t id) { at = store_varint_wide(at, id - std::exchange(last, id)); });
+    return {};
+  }
+
+  /// Adds `bitmap_` and returns null if there is one and it is smaller than `gaps_size`. Otherwise
+  /// it returns where the caller must put the first id and the gaps.
+  Result<std::byte*> add_smaller_form(Bytes key, std::size_t gaps_size, std::uint64_t count,
+                                      const Context& context) {
+    const bool as_bitmap = !bitmap_.empty() && bitmap_.size() < gaps_size;
+    const std::size_t size = 1 + (as_bitmap ? bitmap_.size() : gaps_size);
+    if (size > options_.block_size) TARN_CHECK(check_room(key, size, count, context));
+    std::byte* at = data_.add(key, size);
+    *at++ = static_cast<std::byte>(as_bitmap ? PostingForm::bitmap : PostingForm::gaps);
+    if (!as_bitmap) return store_varint(at, count);
+    copy_bytes(at, bitmap_.bytes());
+    return nullptr;
+  }
+
   Status finish_block(FileOutput& out) {
     TARN_TRY(const Extent handle, data_.write(out));
+    list_block(handle);
+    return {};
+  }
+
+  void list_block(Extent handle) {
     std::byte* at =
         index_.add(data_.last_key(), varint_size(handle.offset) + varint_size(handle.size));
     data_.clear();
     store_varint(store_varint(at, handle.offset), handle.size);
-    return {};
   }
 
   WriteOptions options_;

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include <tarn/global_index/detail/sort/key_rows.hpp>
 #include <tarn/global_index/index_meta.hpp>
 #include <tarn/io/sink.hpp>
 #include <tarn/rows/row_set.hpp>
@@ -32,8 +33,8 @@ inline Status check_bitmap_size(std::uint64_t size) {
 }  // namespace detail
 
 /// Streams rows, in ascending order of key, into a BTree or bitmap global index. It holds one
-/// block, one key's rows, the null rows and a few bytes for each block written. After any error it
-/// stays failed, and what the sink received is not an index.
+/// block, a bitmap each of one key's rows and of the null rows, and a few bytes for each block
+/// written. After any error it stays failed, and what the sink received is not an index.
 template <class Encoder, Sink S>
 class SortedIndexWriter {
  public:
@@ -59,7 +60,7 @@ class SortedIndexWriter {
       if (Status started = start_key(key, std::is_gt(order), row_id); !started) [[unlikely]]
         return state_ = started;
     }
-    ids_.push_back(row_id);
+    ids_.add(row_id);
     ++row_count_;
     return {};
   }
@@ -106,7 +107,7 @@ class SortedIndexWriter {
         domain_(codec_.type()),
         encoder_(options, context),
         out_(options.compression, context),
-        ids_(context.memory),
+        ids_(Encoder::keeps_order, context),
         nulls_(context) {}
 
   /// As `key <=> key_`, but eight bytes of text often settle it without a call.
@@ -141,7 +142,9 @@ class SortedIndexWriter {
 
   Status write_key() {
     detail::KeyBuffer buffer;
-    TARN_CHECK(encoder_.add(codec_.encode(key_, buffer), ids_, out_));
+    const Bytes key = codec_.encode(key_, buffer);
+    TARN_CHECK(ids_.finish() ? encoder_.add_packed(key, ids_.set(), out_, *sink_)
+                             : encoder_.add(key, ids_.list(), out_));
     ids_.clear();
     if (out_.size() < 32 << 10) return {};
     TARN_CHECK(detail::check_cancelled(out_.context()));
@@ -161,7 +164,7 @@ class SortedIndexWriter {
   detail::FileOutput out_;
   Key first_key_;
   Key key_;
-  detail::PodVector<std::uint64_t> ids_;  // of `key_`; empty only before the first key
+  detail::KeyRows ids_;  // of `key_`; empty only before the first key
   RowSetBuilder nulls_;
   std::uint64_t row_count_ = 0;
   Status state_;

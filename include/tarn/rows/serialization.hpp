@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include <tarn/rows/row_set.hpp>
@@ -69,11 +70,14 @@ inline void write_roaring32(ByteWriter& out, const RowSet& rows) {
   write_bitmap(out, rows.buckets()[0].low);
 }
 
-inline void write_roaring64(ByteWriter& out, const RowSet& rows) {
+/// See `write_as_java` for `began_as_runs`, which here are ids without their low 16 bits.
+inline void write_roaring64(ByteWriter& out, const RowSet& rows,
+                            std::span<const std::uint64_t> began_as_runs = {}) {
   out.le<std::uint64_t>(rows.buckets().size());
+  ByteWriter storage(out.memory());
   for (const Bucket& bucket : rows.buckets()) {
     out.le<std::uint32_t>(bucket.high);
-    write_bitmap(out, bucket.low);
+    write_as_java(out, view_bitmap(bucket.low, storage), began_as_runs, bucket.base() >> 16);
   }
 }
 

@@ -127,11 +127,17 @@ inline void write_container(ByteWriter& out, const Container& from, const Contai
 
 /// Appends the bytes that Java writes for these ids, if it added them one by one and then called
 /// `runOptimize`: a container is runs only where that is strictly smaller. CRoaring's own choice
-/// differs on the border, and between releases.
-inline void write_as_java(ByteWriter& out, const PortableView& bitmap) {
+/// differs on the border, and between releases. `began_as_runs` are the exceptions, in ascending
+/// order: `base` plus the key of each container that Java started with a range.
+inline void write_as_java(ByteWriter& out, const PortableView& bitmap,
+                          std::span<const std::uint64_t> began_as_runs = {},
+                          std::uint64_t base = 0) {
   PodVector<ContainerHeader> headers(out.memory());
   bitmap.for_each_container([&](const Container& container) {
-    headers.push_back(java_container(container.key, container.cardinality, count_runs(container)));
+    const bool was_runs =
+        std::binary_search(began_as_runs.begin(), began_as_runs.end(), base + container.key);
+    headers.push_back(
+        java_container(container.key, container.cardinality, count_runs(container), was_runs));
   });
   store_portable_header(out.extend(portable_header_size(headers.size(), any_runs(headers))),
                         headers);
