@@ -16,6 +16,7 @@ add_test(NAME compatibility.c_0_1 COMMAND c_program_0_1 WORKING_DIRECTORY ${CMAK
 
 add_library(surface_0_1 OBJECT surface_0_1.cpp)
 target_link_libraries(surface_0_1 PRIVATE tarn_program)
+target_compile_options(surface_0_1 PRIVATE -O0)  # it is never run
 add_test(NAME compatibility.includes_0_1
   COMMAND ${CMAKE_COMMAND} -Droot=${PROJECT_SOURCE_DIR}
           -Dpinned=${CMAKE_CURRENT_SOURCE_DIR}/includes_0_1.txt

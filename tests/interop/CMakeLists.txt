@@ -12,5 +12,7 @@ foreach(version IN ITEMS 2.0.0 2.1.1)
   set_tests_properties(
     interop.paimon-${version} PROPERTIES LABELS interop RESOURCE_LOCK maven TIMEOUT 1800
     FIXTURES_SETUP paimon-${version}
+    # The tests are too short to repay the optimising compiler or a concurrent collector.
+    ENVIRONMENT "JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
   )
 endforeach()
