@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.25)
 # headers at the top are the entry headers, which lie below every row.
 set(rows
     "core" "io codec types simd" "rows arrow" "sst meta avro vortex" "index" "file_index split"
-    "global_index" "table search" "scan maintenance catalog" "c" "compiled")
+    "global_index" "table search" "scan maintenance catalog" "merge" "c" "compiled")
 # Headers that only lead to others.
 set(old_paths global_index/vector/file_index.hpp maintenance/parallel.hpp)
 set(declare_nothing ${old_paths} c/implementation.hpp)
