@@ -1,9 +1,10 @@
 #pragma once
 
-// Planning, building and committing a table's global indexes.
+// Planning, building and committing a table's global indexes, and their status.
 
 #include <tarn/maintenance/maintain.hpp>
 #include <tarn/maintenance/scalar_family.hpp>
 #include <tarn/maintenance/serialization.hpp>
+#include <tarn/maintenance/status.hpp>
 #include <tarn/table.hpp>
 #include <tarn/table/commit.hpp>

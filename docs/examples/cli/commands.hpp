@@ -108,5 +108,6 @@ inline constexpr TableCommand search_command{
 void add_scan_command(Commands& commands);
 void add_maintain_command(Commands& commands);
 void add_search_command(Commands& commands);
+void add_inspect_command(Commands& commands);
 
 }  // namespace cli

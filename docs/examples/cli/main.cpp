@@ -1,6 +1,7 @@
 // The tarn program: a small host that uses only the public headers.
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,10 +25,38 @@ tarn::Error hand_over(char** argv) {
               ", which is built when Arrow's Parquet library is found"};
 }
 
+/// Whether the arguments of `inspect` name a table: a folder or a URL, or else no file at all,
+/// beside an option that only a table takes.
+bool names_table(std::span<char*> arguments) {
+  bool names_file = false;
+  bool has_table_option = false;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string_view word = arguments[i];
+    const std::string_view flag = word.substr(0, word.find('='));
+    std::error_code absent;
+    if (flag == "--schema" || flag == "--option" || flag == "--format") {
+      if (flag == word) ++i;  // its value
+    } else if (word.starts_with('-')) {
+      has_table_option = has_table_option || (word != "--help" && word != "-h" && word != "--");
+    } else if (std::filesystem::is_directory(word, absent)) {
+      return true;
+    } else if (std::filesystem::exists(word, absent)) {
+      names_file = true;
+    } else if (word.find(":/") != std::string_view::npos) {
+      return true;
+    }
+  }
+  return has_table_option && !names_file;
+}
+
 }  // namespace
 }  // namespace cli
 
 int main(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "inspect" &&
+      cli::names_table({argv + 2, argv + argc})) {
+    return cli::fail(cli::hand_over(argv));
+  }
   cli::Commands commands;
   cli::add_file_commands(commands);
   cli::add_options_command(commands);

@@ -128,6 +128,11 @@ inline Result<CommitOutcome> commit_results(const Table& table, const Maintenanc
     if (results[i].entry) changes.added.push_back(*results[i].entry);
   }
   for (const IndexEntry& entry : plan.retired) changes.retired.insert(entry.file_name);
+  for (const IndexEntry& entry : plan.renewed) {
+    if (!entry.global) return invalid("only a global index can be renewed");
+    changes.retired.insert(entry.file_name);
+    changes.added.push_back(entry);
+  }
   if (changes.added.empty() && changes.retired.empty()) {
     return CommitOutcome{CommitOutcome::Kind::committed};
   }

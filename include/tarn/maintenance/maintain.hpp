@@ -42,7 +42,9 @@ struct MaintenanceReport {
   std::vector<IndexEntry> added{};
   std::vector<IndexEntry> retired{};
   std::uint64_t rows_read = 0;
-  std::uint64_t rows_without_ids = 0;  ///< See `MaintenancePlan`.
+  std::uint64_t rows_without_ids = 0;  ///< For these three, see `MaintenancePlan`.
+  std::vector<IndexEntry> renewed{};
+  std::vector<std::string> notes{};
 };
 
 /// The commit user and identifier of the index snapshot that follows the data commit `data`. Every
@@ -122,7 +124,9 @@ class MaintenanceRound {
                            std::span<const ShardResult> results = {}) const {
     MaintenanceReport out{.retired = plan.retired,
                           .rows_read = rows_read_,
-                          .rows_without_ids = plan.rows_without_ids};
+                          .rows_without_ids = plan.rows_without_ids,
+                          .renewed = plan.renewed,
+                          .notes = plan.notes};
     if (snapshot) out.snapshot_id = snapshot->id;
     for (const ShardResult& result : results) {
       if (result.entry) out.added.push_back(*result.entry);
@@ -209,27 +213,32 @@ inline Result<MaintenanceReport> maintain_declared(const Table& table, const Mai
                                                    std::optional<Snapshot> data) {
   TARN_TRY(const auto schema, table.latest_schema());
   TARN_CHECK(check_maintenance_choice(schema->options, host.overrides, table.branch()));
-  TARN_TRY(const auto declared, validate_declarations(*schema, host.families, host.overrides));
-  if (declared.empty()) return MaintenanceReport();  // without reading a manifest
-  return MaintenanceRound(table, host, std::move(data))
-      .run([&](const TableView& view) -> Result<MaintenancePlan> {
-        TARN_TRY(const auto definitions,
-                 validate_declarations(view.schema(), host.families, host.overrides));
-        return plan_indexes(view, definitions, host.families);
-      });
+  TARN_TRY(auto declared, declarations_of(table, *schema, host.families, host.overrides));
+  if (declared.definitions.empty()) {
+    return MaintenanceReport{.notes = std::move(declared.notes)};  // without reading a manifest
+  }
+  Options overrides = host.overrides;
+  // The hook follows every write, so it should not have to open every payload.
+  if (data && !schema->options.find(payload_check_key)) {
+    overrides = overlaid({{std::string(payload_check_key), "none"}}, overrides);
+  }
+  return MaintenanceRound(table, host, std::move(data)).run([&](const TableView& view) {
+    return plan_maintenance(view, host.families, overrides);
+  });
 }
 
 }  // namespace detail
 
-/// Makes the declared indexes cover every row, in at most one snapshot. A failure leaves the table
-/// as it was, and calling again is always safe.
+/// Makes the declared indexes cover every row, and rebuilds their lost or damaged payloads, in at
+/// most one snapshot. A failure leaves the table as it was, and calling again is always safe.
 inline Result<MaintenanceReport> maintain(const Table& table, const MaintenanceHost& host) {
   return detail::maintain_declared(table, host, std::nullopt);
 }
 
 /// The hook for after an append, an overwrite or a compaction that made the snapshot `snapshot_id`.
 /// As `maintain`, but it does nothing if that commit added no data file, or if its round has been
-/// published. A host that lost the id in a crash gets it from `Table::find_commit`.
+/// published, and it checks payloads only if `tarn.payload-check` is set. A host that lost the id
+/// in a crash gets it from `Table::find_commit`.
 inline Result<MaintenanceReport> maintain_after_commit(const Table& table, std::int64_t snapshot_id,
                                                        const MaintenanceHost& host) {
   TARN_TRY(std::optional<Snapshot> data, detail::if_found(table.snapshot(snapshot_id)));
@@ -262,7 +271,7 @@ inline Result<MaintenanceReport> drop_index(const Table& table, std::string_view
                                             std::string_view type,
                                             const MaintenanceHost& host = {}) {
   return detail::MaintenanceRound(table, host, std::nullopt).run([&](const TableView& view) {
-    return plan_drop(view, column, type);
+    return plan_drop(view, column, type, host.families);
   });
 }
 

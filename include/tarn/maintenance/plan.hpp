@@ -4,57 +4,33 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <tarn/maintenance/detail/coalescing.hpp>
-#include <tarn/table/coverage.hpp>
+#include <tarn/maintenance/detail/column_planner.hpp>
+#include <tarn/maintenance/detail/notes.hpp>
+#include <tarn/maintenance/maintenance_plan.hpp>
+#include <tarn/table/detail/renamed_columns.hpp>
 #include <tarn/table/detail/snapshot_swap.hpp>
 
 // The first step of maintenance: what to build and what to retire.
 
 namespace tarn::inline v1 {
 
-/// All that a worker needs to build one payload.
-struct ShardTask {
-  IndexDefinition definition;
-  BinaryRow partition{};
-  std::int32_t bucket = 0;
-  RowRange rows{};
-  std::vector<ColumnSlice> slices{};  ///< They make up `rows`, in order.
-  std::int64_t snapshot_id = 0;       ///< What it was planned from.
-  std::int64_t schema_id = 0;
-  std::string folder{};      ///< For the payload.
-  bool is_external = false;  ///< Whether `folder` is other than the table's own.
-
-  friend bool operator==(const ShardTask&, const ShardTask&) = default;
-};
-
-/// Changes to publish as one snapshot, directly after the one that they were planned from.
-struct MaintenancePlan {
-  std::int64_t snapshot_id = 0;
-  std::int64_t schema_id = 0;
-  std::vector<ShardTask> tasks{};
-  std::vector<IndexEntry> retired{};
-  /// Rows that no index can cover, because their files keep row ids in a column. Compaction and
-  /// updates make such files in a table without data evolution.
-  std::uint64_t rows_without_ids = 0;
-  /// Tells the snapshot and the schema from others that get their ids after a rollback or a
-  /// fast-forward. If it is empty, as in a message of version 1, only the ids are compared.
-  std::string base_fingerprint{};
-
-  bool empty() const { return tasks.empty() && retired.empty(); }
-  friend bool operator==(const MaintenancePlan&, const MaintenancePlan&) = default;
-};
-
 namespace detail {
 
 inline Status check_indexable(const TableSchema& schema) {
   if (!schema.primary_keys.empty()) {
     return unsupported("global indexes cannot be maintained on a table with a primary key");
+  }
+  const std::string_view kind = trim(schema.options.find("type").value_or("table"));
+  if (!equal_ignoring_case(kind, "table") && !equal_ignoring_case(kind, "materialized-table")) {
+    return unsupported("global indexes cannot be maintained where the option type is ",
+                       quote(kind));
   }
   TARN_TRY(const bool tracks_rows, schema.options.boolean("row-tracking.enabled", false));
   if (!tracks_rows) return unsupported("global indexes need row-tracking.enabled = true");
@@ -72,6 +48,8 @@ inline Result<const IndexFamily*> validate_index(const TableSchema& schema,
                                      quote(definition.column.name));
   TARN_CHECK(shard_width(definition).within(subject));
   TARN_CHECK(CoalescingRule::of(definition.options).within(subject));
+  TARN_CHECK(external_path_of(definition.options).within(subject));
+  TARN_CHECK(payload_check_of(definition.options).within(subject));
   TARN_CHECK(family->validate(definition, schema).within(subject));
   return family;
 }
@@ -83,189 +61,115 @@ inline MaintenancePlan empty_plan(const TableView& view) {
           .base_fingerprint = fingerprint_of(*view.snapshot(), view.schema())};
 }
 
-/// Plans one column's index.
-class ColumnPlanner {
- public:
-  ColumnPlanner(const TableView& view, const IndexDefinition& definition, MaintenancePlan& plan)
-      : view_(view),
-        definition_(definition),
-        plan_(plan),
-        locator_(view.table(), definition.column.id) {}
-
-  Status run(const IndexFamily& family) {
-    TARN_TRY(width_, shard_width(definition_));
-    TARN_TRY(rule_, CoalescingRule::of(definition_.options));
-    TARN_TRY(const Coverage coverage, index_coverage(view_, definition_.column, definition_.type));
-    for (const IndexRun& run : coverage.outdated) retire(run);
-    TARN_CHECK(keep_compatible(coverage.runs, family));
-    find_gaps();
-    for (const auto& [bucket, gaps] : gaps_) TARN_CHECK(plan_bucket(*bucket, gaps));
-    return {};
-  }
-
- private:
-  /// A stretch of one shard: a run that exists, or a gap if that is null.
-  struct Piece {
-    RowRange rows;
-    const IndexRun* run;
-  };
-
-  void retire(const IndexRun& run) {
-    for (const IndexEntry* entry : run.entries) plan_.retired.push_back(*entry);
-  }
-
-  /// Payloads of two definitions never stand together: their scores would not compare.
-  Status keep_compatible(const std::vector<IndexRun>& runs, const IndexFamily& family) {
-    for (const IndexEntry& entry : view_.indexes()) {
-      if (indexes_only(entry, definition_.column.id) && entry.type != definition_.type &&
-          family_name(entry.type) == family_name(definition_.type)) {
-        plan_.retired.push_back(entry);
-      }
-    }
-    bool replace_all = false;
-    std::vector<const IndexRun*> ours;
-    for (const IndexRun& run : runs) {
-      PayloadFit worst = PayloadFit::compatible;
-      for (const IndexEntry* entry : run.entries) {
-        const StoredPayload payload{entry->global->meta ? *entry->global->meta : Bytes(),
-                                    [&] { return view_.open_index(*entry); }};
-        TARN_TRY(const PayloadFit fit, family.fit(definition_, payload, view_.table().context())
-                                           .within(quote(entry->file_name)));
-        worst = std::max(worst, fit);
-      }
-      replace_all = replace_all || worst == PayloadFit::incompatible;
-      if (worst == PayloadFit::foreign) {
-        foreign_.push_back(run.range);
-      } else {
-        ours.push_back(&run);
-      }
-    }
-    foreign_ = merged_ranges(std::move(foreign_));
-    for (const IndexRun* run : ours) {
-      if (replace_all) {
-        retire(*run);
-      } else {
-        kept_[run->bucket].push_back(run);
-      }
-    }
-    return {};
-  }
-
-  /// A run's range may span rows of another partition, which it does not cover. If those need a new
-  /// index, the two would overlap, so the run goes and its own rows become a gap in turn.
-  void find_gaps() {
-    for (bool settled = false; !settled;) {
-      gaps_.clear();
-      std::vector<RowRange> all;
-      for (const TableBucket& bucket : view_.buckets()) {
-        std::vector<RowRange> taken;
-        for (const IndexRun* run : kept_[&bucket]) taken.push_back(run->range);
-        RangeList gaps = ranges_without(
-            ranges_without(bucket.live_ranges, merged_ranges(std::move(taken))), foreign_);
-        all.insert(all.end(), gaps.begin(), gaps.end());
-        if (!gaps.empty()) gaps_[&bucket] = std::move(gaps);
-      }
-      all = merged_ranges(std::move(all));
-      settled = true;
-      for (auto& [bucket, runs] : kept_) {
-        std::erase_if(runs, [&](const IndexRun* run) {
-          if (overlapping(all, run->range).empty()) return false;
-          retire(*run);
-          settled = false;
-          return true;
-        });
-      }
-    }
-    // Two runs that overlap are both right, but one new payload could not replace just one.
-    std::vector<RowRange> ranges;
-    for (const auto& [bucket, runs] : kept_) {
-      for (const IndexRun* run : runs) ranges.push_back(run->range);
-    }
-    contested_ = contested_ranges(std::move(ranges));
-  }
-
-  /// Only shards with a gap are touched, so planning again after publishing finds nothing to do.
-  Status plan_bucket(const TableBucket& bucket, const RangeList& gaps) {
-    std::uint64_t next = 0;
-    for (const RowRange gap : gaps) {
-      for (next = std::max(next, gap.first); next <= gap.last;) {
-        const std::uint64_t start = next - next % width_;
-        const RowRange live = overlapping(bucket.live_ranges, {next, next}).front();
-        const RowRange shard = intersection(live, {start, start + (width_ - 1)});
-        TARN_CHECK(plan_shard(bucket, shard, gaps));
-        next = shard.last + 1;
-      }
-    }
-    return {};
-  }
-
-  Status plan_shard(const TableBucket& bucket, RowRange shard, const RangeList& gaps) {
-    std::vector<Piece> pieces;
-    for (const RowRange gap : ranges_within(gaps, shard)) pieces.push_back({gap, nullptr});
-    const std::vector<const IndexRun*>& runs = kept_[&bucket];
-    for (auto run = std::partition_point(runs.begin(), runs.end(),
-                                         [&](auto* r) { return r->range.first < shard.first; });
-         run != runs.end() && (*run)->range.first <= shard.last; ++run) {
-      const RowRange rows = (*run)->range;
-      if (rows.last <= shard.last && overlapping(contested_, rows).empty()) {
-        pieces.push_back({rows, *run});
-      }
-    }
-    std::sort(pieces.begin(), pieces.end(),
-              [](const Piece& a, const Piece& b) { return a.rows.first > b.rows.first; });
-    std::vector<std::uint64_t> sizes{pieces[0].rows.size()};
-    for (std::size_t i = 1; i < pieces.size(); ++i) {
-      if (pieces[i].rows.last + 1 != pieces[i - 1].rows.first) break;
-      sizes.push_back(pieces[i].rows.size());
-    }
-    const std::size_t merged = rule_.runs_to_merge(sizes);
-    for (std::size_t i = pieces.size(); i-- > 0;) {
-      if (i < merged && pieces[i].run) retire(*pieces[i].run);
-      if (i >= merged && !pieces[i].run) TARN_CHECK(add_task(bucket, pieces[i].rows));
-    }
-    if (merged == 0) return {};
-    return add_task(bucket, {pieces[merged - 1].rows.first, pieces[0].rows.last});
-  }
-
-  Status add_task(const TableBucket& bucket, RowRange rows) {
-    // A few bytes of a manifest can state any number of rows, and so of tasks, at about 1 KiB each.
-    const std::uint64_t size = 1024 * plan_.tasks.size();
-    if (const std::uint64_t limit = view_.table().context().limits.max_payload_bytes;
-        size > limit) {
-      return over_limit("the size of the plan", size, "max_payload_bytes", limit);
-    }
-    const auto external = definition_.options.find("global-index.external-path");
-    std::string folder = external ? std::string(*external) : view_.table().location() + "/index";
-    while (folder.ends_with('/')) folder.pop_back();
-    plan_.tasks.push_back({definition_,
-                           bucket.partition,
-                           bucket.bucket,
-                           rows,
-                           {},
-                           plan_.snapshot_id,
-                           plan_.schema_id,
-                           std::move(folder),
-                           external.has_value()});
-    return slice_bucket(bucket, rows, locator_, plan_.tasks.back().slices);
-  }
-
-  const TableView& view_;
-  const IndexDefinition& definition_;
-  MaintenancePlan& plan_;
-  ColumnLocator locator_;
-  std::uint64_t width_ = 1;
-  CoalescingRule rule_;
-  std::map<const TableBucket*, std::vector<const IndexRun*>> kept_;  // each list ascends
-  std::map<const TableBucket*, RangeList> gaps_;
-  RangeList foreign_;
-  RangeList contested_;
-};
-
 /// A commit writes Avro, and Java reads every manifest in the format that the option names.
 inline Status check_manifest_format(const TableView& view) {
   const auto format = view.schema().options.find("manifest.format").value_or("avro");
   if (equal_ignoring_case(format, "avro") && ViewParts::state(view).has_avro_manifests) return {};
   return unsupported("tarn cannot commit to a table whose manifest.format is not avro");
+}
+
+/// The key that turns automatic maintenance off, if one does.
+inline Result<std::optional<std::string_view>> write_only_key(const Options& options) {
+  const std::string_view key = options.find("write-only") ? "write-only" : "write.compaction-skip";
+  TARN_TRY(const bool is_on, options.boolean(key, false));
+  return is_on ? std::optional(key) : std::nullopt;
+}
+
+inline Result<std::vector<IndexDefinition>> validate_all(const TableSchema& schema,
+                                                         const IndexFamilies& families,
+                                                         const Options& overrides) {
+  TARN_TRY(const auto skipped_by, write_only_key(overlaid(schema.options, overrides)));
+  if (skipped_by) return std::vector<IndexDefinition>();
+  TARN_TRY(auto definitions, declared_indexes(schema, overrides));
+  for (const IndexDefinition& definition : definitions) {
+    TARN_CHECK(validate_index(schema, definition, families));
+  }
+  return definitions;
+}
+
+struct Declarations {
+  std::vector<IndexDefinition> definitions;
+  Notes notes;  ///< If there is no definition, they say why.
+};
+
+/// `schema` is one of the table's.
+inline Result<Declarations> declarations_of(const Table& table, const TableSchema& schema,
+                                            const IndexFamilies& families,
+                                            const Options& overrides) {
+  const Options all = overlaid(schema.options, overrides);
+  TARN_TRY(const auto skipped_by, write_only_key(all));
+  if (skipped_by) {
+    return Declarations{{}, {concat("no index is maintained, because ", *skipped_by, " is true")}};
+  }
+  TARN_TRY(FollowedSchema followed, follow_renames(table, schema, overrides));
+  TARN_TRY(auto definitions, validate_all(followed.schema, families, overrides));
+  if (definitions.empty()) {
+    std::set<std::string_view> keys;
+    for (const auto& [key, value] : all.entries()) keys.insert(key);
+    note_spelling(keys, schema, followed.notes);
+    followed.notes.emplace_back(
+        "no index is declared. An option such as global-index.btree.index-columns=COLUMN declares "
+        "one");
+  }
+  return Declarations{std::move(definitions), std::move(followed.notes)};
+}
+
+inline Result<MaintenancePlan> plan_definitions(const TableView& view,
+                                                std::span<const IndexDefinition> definitions,
+                                                const IndexFamilies& families,
+                                                PayloadChecker& checker) {
+  MaintenancePlan plan = empty_plan(view);
+  std::map<std::pair<std::int32_t, std::string_view>, bool> planned;
+  for (const IndexDefinition& definition : definitions) {
+    const Field* column = view.schema().find_by_id(definition.column.id);
+    if (!column || *column != definition.column) {
+      return invalid("column ", quote(definition.column.name), " is not as defined in schema ",
+                     view.schema().id);
+    }
+    if (std::exchange(planned[{column->id, family_name(definition.type)}], true)) {
+      return invalid("column ", quote(column->name), " has two definitions in one family");
+    }
+    TARN_TRY(const IndexFamily* family, validate_index(view.schema(), definition, families));
+    TARN_CHECK(ColumnPlanner(view, definition, plan).run(*family, checker));
+  }
+  if (!plan.empty()) TARN_CHECK(check_manifest_format(view));
+  if (definitions.empty()) return plan;
+  std::set<std::string_view> keys;
+  for (const IndexDefinition& definition : definitions) {
+    for (const auto& [key, value] : definition.options.entries()) keys.insert(key);
+  }
+  note_spelling(keys, view.schema(), plan.notes);
+  note_first_indexes(view, plan);
+  for (const TableBucket& bucket : view.buckets()) {
+    for (const DataFileMeta& file : bucket.files) {
+      if (!file.first_row_id) plan.rows_without_ids += file.row_count;
+    }
+  }
+  return plan;
+}
+
+inline Result<MaintenancePlan> plan_declared(const TableView& view, const IndexFamilies& families,
+                                             const Options& overrides, PayloadChecker& checker) {
+  TARN_TRY(const auto declared, declarations_of(view.table(), view.schema(), families, overrides));
+  TARN_TRY(MaintenancePlan plan, plan_definitions(view, declared.definitions, families, checker));
+  plan.notes.insert(plan.notes.begin(), declared.notes.begin(), declared.notes.end());
+  return plan;
+}
+
+/// Without families, tarn cannot tell a slip from a type of the host's own.
+inline Status check_type_to_drop(const TableView& view, std::string_view type,
+                                 const IndexFamilies& families) {
+  const auto builds = [&](const auto& family) { return family->builds(type); };
+  const auto has_type = [&](const IndexEntry& entry) { return entry.type == type; };
+  if (families.empty() || std::any_of(families.begin(), families.end(), builds) ||
+      std::any_of(view.indexes().begin(), view.indexes().end(), has_type) ||
+      std::count(std::begin(paimon_index_types), std::end(paimon_index_types), type) != 0) {
+    return {};
+  }
+  const auto meant = closest_name(trim(type), paimon_index_types, 2);
+  return invalid(quote(type), " is not a type of global index. ",
+                 meant ? "Did you mean " + quote(*meant) + "?"
+                       : "The usual ones are btree, bitmap, multivalue, vector and full-text");
 }
 
 }  // namespace detail
@@ -276,50 +180,43 @@ inline Status check_manifest_format(const TableView& view) {
 inline Result<std::vector<IndexDefinition>> validate_declarations(const TableSchema& schema,
                                                                   const IndexFamilies& families,
                                                                   const Options& overrides = {}) {
-  const Options all = detail::overlaid(schema.options, overrides);
-  TARN_TRY(const bool write_only, all.boolean("write-only", false));
-  if (write_only) return std::vector<IndexDefinition>();
-  TARN_TRY(auto definitions, declared_indexes(schema, overrides));
-  for (const IndexDefinition& definition : definitions) {
-    TARN_CHECK(detail::validate_index(schema, definition, families));
-  }
-  return definitions;
+  return detail::validate_all(schema, families, overrides);
 }
 
-/// What makes `definitions`, which must be of the view's schema, cover every row. Entries of other
-/// columns and other families are left alone.
+/// As above, for the table's latest schema. Its earlier schemas let a declaration follow a column
+/// that was renamed, and pass over one that was dropped, as maintenance does.
+inline Result<std::vector<IndexDefinition>> validate_declarations(const Table& table,
+                                                                  const IndexFamilies& families,
+                                                                  const Options& overrides = {}) {
+  TARN_TRY(const auto schema, table.latest_schema());
+  TARN_TRY(auto declared, detail::declarations_of(table, *schema, families, overrides));
+  return std::move(declared.definitions);
+}
+
+/// What makes `definitions`, which must be of the view's schema, cover every row with sound
+/// payloads. Entries of other columns and other families are left alone.
 inline Result<MaintenancePlan> plan_indexes(const TableView& view,
                                             std::span<const IndexDefinition> definitions,
                                             const IndexFamilies& families) {
-  MaintenancePlan plan = detail::empty_plan(view);
-  std::map<std::pair<std::int32_t, std::string_view>, bool> planned;
-  for (const IndexDefinition& definition : definitions) {
-    const Field* column = view.schema().find_by_id(definition.column.id);
-    if (!column || *column != definition.column) {
-      return detail::invalid("column ", quote(definition.column.name),
-                             " is not as defined in schema ", view.schema().id);
-    }
-    if (std::exchange(planned[{column->id, detail::family_name(definition.type)}], true)) {
-      return detail::invalid("column ", quote(column->name), " has two definitions in one family");
-    }
-    TARN_TRY(const IndexFamily* family,
-             detail::validate_index(view.schema(), definition, families));
-    TARN_CHECK(detail::ColumnPlanner(view, definition, plan).run(*family));
-  }
-  if (!plan.empty()) TARN_CHECK(detail::check_manifest_format(view));
-  if (definitions.empty()) return plan;
-  for (const TableBucket& bucket : view.buckets()) {
-    for (const DataFileMeta& file : bucket.files) {
-      if (!file.first_row_id) plan.rows_without_ids += file.row_count;
-    }
-  }
-  return plan;
+  detail::PayloadChecker checker(view);
+  return detail::plan_definitions(view, definitions, families, checker);
+}
+
+/// As `plan_indexes`, for the indexes that are declared. This is what `maintain` does.
+inline Result<MaintenancePlan> plan_maintenance(const TableView& view,
+                                                const IndexFamilies& families,
+                                                const Options& overrides = {}) {
+  detail::PayloadChecker checker(view);
+  return detail::plan_declared(view, families, overrides, checker);
 }
 
 /// Retires a column's single-column indexes of `type`, or of every algorithm if that is `vector`.
+/// Given the host's `families`, it refuses a type that they, Paimon and the table do not know.
 inline Result<MaintenancePlan> plan_drop(const TableView& view, std::string_view column,
-                                         std::string_view type) {
+                                         std::string_view type,
+                                         const IndexFamilies& families = {}) {
   TARN_CHECK(detail::check_indexable(view.schema()));
+  TARN_CHECK(detail::check_type_to_drop(view, type, families));
   const Field* field = find_field(view.schema().fields, column);
   if (!field) return detail::invalid("the table has no column ", quote(column));
   MaintenancePlan plan = detail::empty_plan(view);
@@ -327,6 +224,10 @@ inline Result<MaintenancePlan> plan_drop(const TableView& view, std::string_view
     if (!detail::indexes_only(entry, field->id)) continue;
     if (entry.type == type || detail::family_name(entry.type) == type)
       plan.retired.push_back(entry);
+  }
+  if (plan.empty()) {
+    plan.notes.push_back(detail::concat("column ", quote(column), " has no index of type ",
+                                        quote(type), " to drop"));
   }
   if (!plan.empty()) TARN_CHECK(detail::check_manifest_format(view));
   return plan;

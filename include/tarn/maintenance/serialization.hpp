@@ -49,7 +49,7 @@ auto members_of(IsA<MaintenancePlan> auto& v) {
 template <class T>
 auto members_since_2(T& v) {
   if constexpr (IsA<T, MaintenancePlan>) {
-    return std::tie(v.base_fingerprint);
+    return std::tie(v.base_fingerprint, v.renewed, v.notes);
   } else {
     return std::tuple();
   }

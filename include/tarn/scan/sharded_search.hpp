@@ -10,6 +10,8 @@
 
 #include <tarn/global_index/search_libraries.hpp>
 #include <tarn/scan/exact_rows.hpp>
+#include <tarn/table/detail/renamed_columns.hpp>
+#include <tarn/table/detail/repair_advice.hpp>
 
 // What vector and full-text searches of a table share: each payload is searched, and then the rows
 // that none covers.
@@ -66,7 +68,8 @@ class ShardedSearch {
     TARN_TRY(const RowSet deleted, deleted_rows(view));
     search.left_ = (filter ? *filter & view.live_rows() : view.live_rows()) - deleted;
     TARN_CHECK(check_ids_name_rows(view, search.left_));
-    TARN_TRY(auto declared, declared_indexes(view.schema(), host.overrides));
+    TARN_TRY(const auto followed, follow_renames(view.table(), view.schema(), host.overrides));
+    TARN_TRY(auto declared, declared_indexes(followed.schema, host.overrides));
     for (IndexDefinition& definition : declared) {
       if (definition.column.id != field->id || family_name(definition.type) != family) continue;
       search.declared_ = std::move(definition);
@@ -103,7 +106,9 @@ class ShardedSearch {
       const auto found =
           search(*entry, whole ? nullptr : &relative).within(quote(entry->file_name));
       if (!found) {
-        if (found.error().code() != ErrorCode::unsupported || !reads_data_) return found.error();
+        if (found.error().code() != ErrorCode::unsupported || !reads_data_) {
+          return with_repair_advice(found.error(), column_.name, entry->type);
+        }
         skip(run);
         return false;
       }

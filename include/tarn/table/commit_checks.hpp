@@ -25,18 +25,38 @@ inline Status check_no_catalog_owns(const Table& table) {
   return {};
 }
 
+/// Java writes Iceberg metadata after each of its commits, from that of the snapshot before. Where
+/// that is missing it starts afresh, with a new table id and no history. No catalog writes it.
+inline Status check_no_iceberg_metadata(const Table& table) {
+  constexpr std::string_view key = "metadata.iceberg.storage";
+  TARN_TRY(const auto schema, table.latest_schema());
+  const std::string_view storage = trim(schema->options.find(key).value_or("disabled"));
+  if (equal_ignoring_case(storage, "disabled")) return {};
+  return unsupported(
+      "option ", key, " is ", quote(storage), ", but tarn writes no Iceberg metadata. ",
+      "After a snapshot without it, Paimon would give the Iceberg table a new identity");
+}
+
+/// The checks that write nothing. A host's own committer answers for what a commit needs.
+inline Status check_commit_rules(const Table& table, const SnapshotCommitter* committer) {
+  if (committer) return {};
+  TARN_CHECK(check_no_iceberg_metadata(table));
+  const TableFolder& folder = folder_of(table);
+  if (folder.snapshot_catalog()) return {};
+  if (!folder.catalog()) TARN_CHECK(check_no_catalog_owns(table));
+  if (table.files().has_atomic_create()) return {};
+  return unsupported("the store of ", quote(table.location()), " has no atomic create, ",
+                     "so only a catalog that keeps its snapshots can commit to it");
+}
+
 }  // namespace detail
 
 /// Refuses a table that cannot safely be committed to. `maintain` does this before it builds, and a
 /// host that runs the steps itself should too.
 inline Status check_can_commit(const Table& table, const SnapshotCommitter* committer = nullptr) {
   const detail::TableFolder& folder = detail::folder_of(table);
+  TARN_CHECK(detail::check_commit_rules(table, committer));
   if (committer || folder.snapshot_catalog()) return {};
-  if (!folder.catalog()) TARN_CHECK(detail::check_no_catalog_owns(table));
-  if (!table.files().has_atomic_create()) {
-    return detail::unsupported("the store of ", quote(table.location()), " has no atomic create, ",
-                               "so only a catalog that keeps its snapshots can commit to it");
-  }
   TARN_TRY(const auto latest, table.latest_snapshot());
   return table.files().check_can_create(folder.snapshot_path(latest ? latest->id + 1 : 1));
 }

@@ -1,13 +1,23 @@
 #include <tarn/table.hpp>
 
 #include "format.hpp"
+#include "table_report.hpp"
 
 namespace cli {
 namespace {
 
 tarn::Result<Report> inspect_avro(const tarn::AnySource& file, const Request& request) {
-  TARN_TRY(const std::string json, tarn::describe_avro_file(file, request.context));
-  return Report::parse(json);
+  TARN_TRY(const std::string json,
+           tarn::describe_avro_file(file, request.context).within("an Avro file"));
+  Report report = Report::parse(json);
+  if (const Report& records = report["records"]; !records.empty()) {
+    const Report& first = records.front();
+    report["content"] = first.contains("_NUM_ADDED_FILES") ? "manifest list"
+                        : first.contains("_INDEX_TYPE")    ? "index manifest"
+                        : first.contains("_FILE")          ? "manifest"
+                                                           : "data";
+  }
+  return report;
 }
 
 /// However an editor saved it, so that what is wrong with it can be named.
@@ -29,16 +39,19 @@ tarn::Result<Report> inspect_table_json(const tarn::AnySource& file, const Reque
     return Report{{"snapshot", Report::parse(to_json(snapshot))}};
   }
   TARN_TRY(const tarn::TableSchema schema, tarn::parse_table_schema(text, limits));
-  Report fields = Report::array();
-  for (const tarn::Field& field : schema.fields) {
-    fields.push_back({{"id", field.id}, {"name", field.name}, {"type", field.type.to_string()}});
-  }
-  return Report{{"schema",
-                 {{"id", schema.id},
-                  {"fields", fields},
-                  {"partition_keys", schema.partition_keys},
-                  {"primary_keys", schema.primary_keys},
-                  {"options", schema.options.entries()}}}};
+  return Report{{"schema", describe_schema(schema)}};
+}
+
+/// `LATEST` or `EARLIEST`.
+bool is_hint(tarn::Bytes head, tarn::Bytes /*tail*/) {
+  std::string_view text = tarn::as_text(head);
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  return head.size() < 19 && !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+}
+
+tarn::Result<Report> inspect_hint(const tarn::AnySource& file, const Request& request) {
+  TARN_TRY(const auto digits, tarn::read_extent(file, {0, file.size()}, request.context));
+  return Report{{"snapshot_id", std::stoll(std::string(tarn::as_text(digits.bytes)))}};
 }
 
 }  // namespace
@@ -47,7 +60,8 @@ std::vector<Format> table_formats() {
   return {{"avro",
            [](tarn::Bytes head, tarn::Bytes) { return tarn::as_text(head).starts_with("Obj\x01"); },
            inspect_avro},
-          {"table-metadata", is_json_object, inspect_table_json}};
+          {"table-metadata", is_json_object, inspect_table_json},
+          {"snapshot-hint", is_hint, inspect_hint}};
 }
 
 }  // namespace cli

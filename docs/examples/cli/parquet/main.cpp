@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
   cli::add_scan_command(commands);
   cli::add_maintain_command(commands);
   cli::add_search_command(commands);
+  cli::add_inspect_command(commands);
   return commands.run(argc, argv);
 }

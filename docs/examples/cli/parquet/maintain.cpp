@@ -13,6 +13,7 @@
 #include "column_reader.hpp"
 #include "commands.hpp"
 #include "families.hpp"
+#include "plan_report.hpp"
 #include "storage.hpp"
 #include "table_choice.hpp"
 
@@ -55,37 +56,18 @@ tarn::Result<NamedIndex> named_index(const std::string& argument) {
   return NamedIndex{argument.substr(0, equals), argument.substr(equals + 1)};
 }
 
-Report describe_index(const std::string& type, const std::string& column, tarn::RowRange rows) {
-  return {
-      {"column", column}, {"type", type}, {"first_row_id", rows.first}, {"last_row_id", rows.last}};
-}
-
-Report describe_entries(const std::vector<tarn::IndexEntry>& entries,
-                        const tarn::TableSchema& schema) {
-  Report list = Report::array();
-  for (const tarn::IndexEntry& entry : entries) {
-    const tarn::Field* field = schema.find_by_id(entry.global->field_id);
-    Report& item =
-        list.emplace_back(describe_index(entry.type, field ? field->name : "", entry.global->rows));
-    item["file_name"] = entry.file_name;
-    item["file_size"] = entry.file_size;
-  }
-  return list;
-}
-
 tarn::Result<tarn::MaintenancePlan> plan_only(const tarn::TableView& view,
                                               const MaintainArguments& arguments,
                                               const std::optional<NamedIndex>& index,
                                               const tarn::MaintenanceHost& host) {
-  if (!arguments.drop.empty()) return tarn::plan_drop(view, index->column, index->type);
+  if (!arguments.drop.empty())
+    return tarn::plan_drop(view, index->column, index->type, host.families);
   if (index) {
     TARN_TRY(const auto one,
              tarn::define_index(view.schema(), index->column, index->type, host.overrides));
     return tarn::plan_indexes(view, {&one, 1}, host.families);
   }
-  TARN_TRY(const auto declared,
-           tarn::validate_declarations(view.schema(), host.families, host.overrides));
-  return tarn::plan_indexes(view, declared, host.families);
+  return tarn::plan_maintenance(view, host.families, host.overrides);
 }
 
 tarn::Result<tarn::MaintenanceReport> run_round(const tarn::Table& table,
@@ -108,7 +90,7 @@ tarn::Result<tarn::MaintenanceReport> run_round(const tarn::Table& table,
   return tarn::maintain(table, host);
 }
 
-tarn::Result<Report> maintain(const MaintainArguments& arguments) {
+tarn::Result<Report> maintain(const MaintainArguments& arguments, const Output& output) {
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
   tarn::MaintenanceHost host{.parallelism = arguments.threads,
                              .spill_files = storage.get(),
@@ -128,37 +110,36 @@ tarn::Result<Report> maintain(const MaintainArguments& arguments) {
     TARN_CHECK(tarn::check_maintenance_overrides(table, host.overrides));
     TARN_TRY(const auto view, tarn::TableView::latest(table));
     TARN_TRY(const auto plan, plan_only(view, arguments, index, host));
-    Report added = Report::array();
-    for (const tarn::ShardTask& task : plan.tasks) {
-      added.push_back(describe_index(task.definition.type, task.definition.column.name, task.rows));
-    }
-    return Report{{"snapshot_id", nullptr},
-                  {"added", added},
-                  {"retired", describe_entries(plan.retired, view.schema())},
-                  {"rows_without_ids", plan.rows_without_ids}};
+    Report report{{"snapshot_id", nullptr}};
+    report.update(describe_plan(plan, view.schema()));
+    return with_notes(std::move(report), plan.notes, output);
   }
   TARN_TRY(const auto schema, table.latest_schema());
   TARN_TRY(const auto settings, ReadSettings::of(*schema, host.overrides, storage->context()));
   DataColumnReader columns(settings);
   host.columns = &columns;
   TARN_TRY(const auto done, run_round(table, arguments, index, host));
-  return Report{{"snapshot_id", done.snapshot_id ? Report(*done.snapshot_id) : Report()},
+  Report report{{"snapshot_id", done.snapshot_id ? Report(*done.snapshot_id) : Report()},
                 {"added", describe_entries(done.added, *schema)},
                 {"retired", describe_entries(done.retired, *schema)},
+                {"renewed", describe_entries(done.renewed, *schema)},
                 {"rows_without_ids", done.rows_without_ids},
                 {"rows_read", done.rows_read}};
+  return with_notes(std::move(report), done.notes, output);
 }
 
 }  // namespace
 
 void add_maintain_command(Commands& commands) {
   const auto arguments = std::make_shared<MaintainArguments>();
-  CLI::App* command = commands.add(maintain_command.name, maintain_command.description,
-                                   [arguments](Output&) { return maintain(*arguments); });
+  CLI::App* command =
+      commands.add(maintain_command.name, maintain_command.description,
+                   [arguments](Output& output) { return maintain(*arguments, output); });
   command->footer(libraries_help);
   add_storage_options(*command, arguments->storage);
   add_table_options(*command, arguments->options);
   add_branch_flag(*command, arguments->options);
+  add_verify_flag(*command, arguments->options);
   CLI::Option* dry_run =
       command->add_flag("--dry-run", arguments->dry_run, "Only say what would change");
   CLI::Option* build =
