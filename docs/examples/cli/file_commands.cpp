@@ -10,6 +10,7 @@
 
 #include "commands.hpp"
 #include "format.hpp"
+#include "output_file.hpp"
 
 namespace cli {
 namespace {
@@ -100,7 +101,8 @@ tarn::Result<Report> build(const Arguments& arguments) {
     if (!format.build) continue;
     known += (known.empty() ? "" : ", ") + std::string(format.name);
     if (format.name != arguments.index) continue;
-    TARN_TRY(auto out, tarn::FileSink::create(arguments.file));
+    OutputFile out(arguments.file);
+    TARN_CHECK(out.check());
     TARN_TRY(Report report, format.build(arguments.rows, out, request));
     TARN_CHECK(out.commit());
     return report;

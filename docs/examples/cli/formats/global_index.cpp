@@ -1,10 +1,10 @@
-#include <cstdlib>
 #include <optional>
 
 #include <tarn/global_index.hpp>
 
 #include "format.hpp"
 #include "json_rows.hpp"
+#include "memory.hpp"
 
 namespace cli {
 namespace {
@@ -46,9 +46,8 @@ tarn::Status add_row(tarn::ScalarIndexBuilder& builder, const tarn::Field& colum
 tarn::Result<Report> build(const char* type, const std::string& rows, tarn::AnySink out,
                            const Request& request) {
   TARN_TRY(const auto column, only_column(request));
-  tarn::LocalFileSystem files;
-  const char* folder = std::getenv("TMPDIR");
-  tarn::SortOptions sort{.file_system = &files, .spill_folder = folder ? folder : "/tmp"};
+  tarn::TemporaryFileSystem spills(spill_folder());
+  tarn::SortOptions sort{.file_system = &spills};
   TARN_TRY(sort.memory_budget, from_arguments(request.options.memory_size("sort-spill-buffer-size",
                                                                           sort.memory_budget, 1)));
   TARN_TRY(auto builder, from_arguments(tarn::ScalarIndexBuilder::create(
