@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <fstream>
@@ -26,16 +27,15 @@ struct Cell {
   std::string name;  ///< If this is a member of an object.
   Shape shape = Shape::scalar;
   tarn::Value value{};
-  std::vector<Cell> children{};
+  std::vector<Cell> children{};  ///< An object's are sorted by name.
 
   bool is_null() const { return shape == Shape::scalar && value.is_null(); }
 
   /// Null if there is no such member.
   const Cell* find(std::string_view member) const {
-    for (const Cell& child : children) {
-      if (child.name == member) return &child;
-    }
-    return nullptr;
+    const auto found = std::partition_point(children.begin(), children.end(),
+                                            [&](const Cell& child) { return child.name < member; });
+    return found != children.end() && found->name == member ? &*found : nullptr;
   }
 };
 
@@ -136,11 +136,13 @@ class CellParser {
     return true;
   }
   bool end_object() {
-    std::vector<std::string_view> names;
-    for (const Cell& member : open_.back().children) names.emplace_back(member.name);
-    std::sort(names.begin(), names.end());
-    const auto twice = std::adjacent_find(names.begin(), names.end());
-    return twice == names.end() ? close() : refuse(tarn::quote(*twice) + " appears twice");
+    std::vector<Cell>& members = open_.back().children;
+    std::sort(members.begin(), members.end(),
+              [](const Cell& a, const Cell& b) { return a.name < b.name; });
+    const auto twice =
+        std::adjacent_find(members.begin(), members.end(),
+                           [](const Cell& a, const Cell& b) { return a.name == b.name; });
+    return twice == members.end() ? close() : refuse(tarn::quote(twice->name) + " appears twice");
   }
   bool parse_error(std::size_t position, const std::string& token,
                    const nlohmann::json::exception& error) {

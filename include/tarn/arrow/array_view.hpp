@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -34,15 +35,32 @@ class ArrowView {
   /// One column of a record batch, leaving the others unread and unchecked.
   static Result<ArrowView> of_column(const ArrowSchema& schema, const ArrowArray& batch,
                                      std::string_view name, const Limits& limits = {}) {
+    TARN_TRY(auto views, of_columns(schema, batch, {&name, 1}, limits));
+    return std::move(views[0]);
+  }
+
+  /// As `of_column`, for each of `names`, in one pass over the batch's columns.
+  static Result<std::vector<ArrowView>> of_columns(const ArrowSchema& schema,
+                                                   const ArrowArray& batch,
+                                                   std::span<const std::string_view> names,
+                                                   const Limits& limits = {}) {
     TARN_TRY(const ArrowView parent, make_node(schema, batch));
     if (parent.format_.layout != Layout::structure) {
       return detail::invalid("a batch must be an Arrow struct");
     }
-    for (std::int64_t i = 0; i < schema.n_children; ++i) {
-      if (detail::arrow_name(*schema.children[i]) != name) continue;
-      return parent.make_child(schema, batch, i, limits, 0);
+    std::map<std::string_view, std::int64_t> positions;
+    for (const std::string_view name : names) positions.emplace(name, -1);
+    for (std::int64_t i = schema.n_children; i-- > 0;) {  // so that the first of a name wins
+      const auto wanted = positions.find(detail::arrow_name(*schema.children[i]));
+      if (wanted != positions.end()) wanted->second = i;
     }
-    return detail::invalid("the batch has no column ", quote(name));
+    std::vector<ArrowView> views;
+    for (const std::string_view name : names) {
+      if (positions[name] < 0) return detail::invalid("the batch has no column ", quote(name));
+      TARN_TRY(ArrowView view, parent.make_child(schema, batch, positions[name], limits, 0));
+      views.push_back(std::move(view));
+    }
+    return views;
   }
 
   std::string_view name() const { return name_; }

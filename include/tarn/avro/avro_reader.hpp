@@ -31,11 +31,9 @@ class AvroView {
 
   /// Nothing unless this is a record with such a field.
   std::optional<AvroView> member(std::string_view name) const {
-    const auto& names = type_->field_names;
-    const auto at =
-        static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
-    if (at == names.size()) return std::nullopt;
-    return AvroView(*type_->children[at], value_->items[at]);
+    const auto found = type_->positions.find(name);
+    if (found == type_->positions.end()) return std::nullopt;
+    return AvroView(*type_->children[found->second], value_->items[found->second]);
   }
 
   /// Nothing unless this is an array.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,6 +17,7 @@
 #include <tarn/file_index/create_payload.hpp>
 #include <tarn/file_index/options.hpp>
 #include <tarn/file_index/spillable_sink.hpp>
+#include <tarn/types/fields_by_name.hpp>
 
 namespace tarn::inline v1 {
 
@@ -31,8 +33,9 @@ class DataFileIndexWriter {
                                             std::span<const FileIndexType> types = {}) {
     TARN_CHECK(detail::file_index::check_container_version(options.format_version));
     DataFileIndexWriter writer(options, context);
+    const FieldsByName fields(schema);
     for (const FileIndexSpec& spec : options.indexes) {
-      TARN_CHECK(writer.declare(spec, schema, types)
+      TARN_CHECK(writer.declare(spec, fields, types)
                      .within(detail::file_index::index_name(spec.type, spec.column)));
     }
     return writer;
@@ -48,10 +51,12 @@ class DataFileIndexWriter {
   /// A record batch, which is only borrowed. Columns are found by name, and the others ignored.
   Status add_batch(const ArrowSchema& schema, const ArrowArray& batch) {
     return attempt([&]() -> Status {
-      for (IndexedColumn& column : columns_) {
-        TARN_TRY(const auto view,
-                 ArrowView::of_column(schema, batch, column.field.name, context_.limits));
-        TARN_CHECK(add_view(column, view).within("column " + quote(column.name)));
+      if (columns_.empty()) return {};
+      std::vector<std::string_view> names;
+      for (const IndexedColumn& column : columns_) names.emplace_back(column.field.name);
+      TARN_TRY(const auto views, ArrowView::of_columns(schema, batch, names, context_.limits));
+      for (std::size_t i = 0; i < views.size(); ++i) {
+        TARN_CHECK(add_view(columns_[i], views[i]).within("column " + quote(columns_[i].name)));
       }
       return {};
     });
@@ -166,10 +171,8 @@ class DataFileIndexWriter {
   }
 
   IndexedColumn* find(std::string_view name) {
-    for (IndexedColumn& column : columns_) {
-      if (column.name == name) return &column;
-    }
-    return nullptr;
+    const auto found = positions_.find(name);
+    return found == positions_.end() ? nullptr : &columns_[found->second];
   }
 
   Result<IndexedColumn*> find_scalar(std::string_view name) {
@@ -178,11 +181,12 @@ class DataFileIndexWriter {
     return detail::invalid(quote(name), " is not an indexed column of a scalar type");
   }
 
-  Status declare(const FileIndexSpec& spec, std::span<const Field> schema,
+  Status declare(const FileIndexSpec& spec, const FieldsByName& fields,
                  std::span<const FileIndexType> types) {
     IndexedColumn* column = find(spec.column);
     if (!column) {
-      TARN_TRY(IndexedColumn resolved, resolve(spec.column, schema));
+      TARN_TRY(IndexedColumn resolved, resolve(spec.column, fields));
+      positions_.emplace(spec.column, columns_.size());
       column = &columns_.emplace_back(std::move(resolved));
     }
     const FileIndexType* own = detail::file_index::find_type(types, spec.type);
@@ -194,10 +198,9 @@ class DataFileIndexWriter {
     return {};
   }
 
-  static Result<IndexedColumn> resolve(const std::string& name, std::span<const Field> schema) {
-    if (const Field* field = find_field(schema, name))
-      return IndexedColumn{name, *field, field->type};
-    const Field* map = find_field(schema, detail::file_index::top_level_column(name));
+  static Result<IndexedColumn> resolve(const std::string& name, const FieldsByName& fields) {
+    if (const Field* field = fields.find(name)) return IndexedColumn{name, *field, field->type};
+    const Field* map = fields.find(detail::file_index::top_level_column(name));
     if (!map) return detail::invalid("the schema has no such column");
     const auto pair = map->type.children();
     if (map->type.kind() != TypeKind::map || !pair[0].type.is_text() || !pair[1].type.is_scalar()) {
@@ -294,6 +297,7 @@ class DataFileIndexWriter {
   std::uint64_t threshold_;
   Context context_;
   std::vector<IndexedColumn> columns_;
+  std::map<std::string, std::size_t, std::less<>> positions_;  // in `columns_`, by name
   std::optional<SpillableSink> finished_sink_;
   Status state_;
 };

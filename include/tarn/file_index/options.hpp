@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -76,20 +77,25 @@ struct FileIndexOptions {
     out.format_version = static_cast<int>(version);
     TARN_TRY(out.in_manifest_threshold, table.memory_size("file-index.in-manifest-threshold",
                                                           out.in_manifest_threshold, 0, INT32_MAX));
+    Takers takers;
     for (const auto& [key, value] : table.entries()) {
       const auto parsed = parse_option_key(key);
       if (!parsed || parsed->column) continue;
+      std::set<std::string_view> listed;
       for (const std::string_view column : split_columns(value)) {
         if (column.empty()) return table.bad_value(key, "column names between commas");
-        FileIndexSpec spec{std::string(column), std::string(parsed->type)};
-        if (std::find(out.indexes.begin(), out.indexes.end(), spec) != out.indexes.end()) continue;
-        out.indexes.push_back(std::move(spec));
+        if (!listed.insert(column).second) continue;
+        takers[{parsed->type, column}].push_back(out.indexes.size());
+        if (const std::string_view map = top_level_column(column); map != column) {
+          takers[{parsed->type, map}].push_back(out.indexes.size());
+        }
+        out.indexes.push_back({std::string(column), std::string(parsed->type)});
       }
     }
     for (const auto& [key, value] : table.entries()) {
       const auto parsed = parse_option_key(key);
       // Java ignores a key with more dots, so a table may hold one that names no column.
-      if (!parsed || !parsed->column || out.apply(*parsed, value) ||
+      if (!parsed || !parsed->column || out.apply(*parsed, value, takers) ||
           parsed->column->find('.') != std::string_view::npos) {
         continue;
       }
@@ -103,18 +109,20 @@ struct FileIndexOptions {
   friend bool operator==(const FileIndexOptions&, const FileIndexOptions&) = default;
 
  private:
+  /// By type and column, the positions of the indexes that a setting is for.
+  using Takers = std::map<std::pair<std::string_view, std::string_view>, std::vector<std::size_t>>;
+
   /// Returns whether any index took the setting.
-  bool apply(const detail::file_index::OptionKey& key, const std::string& value) {
-    bool found = false;
-    for (FileIndexSpec& index : indexes) {
-      const bool own = index.column == key.column;
-      const bool inherited = detail::file_index::top_level_column(index.column) == key.column;
-      if (index.type != key.type || !(own || inherited)) continue;
-      found = true;
-      if (own || !index.options.find(key.setting))
+  bool apply(const detail::file_index::OptionKey& key, const std::string& value,
+             const Takers& takers) {
+    const auto found = takers.find({key.type, key.column.value_or("")});
+    if (found == takers.end()) return false;
+    for (const std::size_t position : found->second) {
+      FileIndexSpec& index = indexes[position];
+      if (index.column == key.column || !index.options.find(key.setting))
         index.options.set(std::string(key.setting), value);
     }
-    return found;
+    return true;
   }
 };
 

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -55,6 +57,7 @@ class RecipeMaker {
   Status load(const SchemaLookup& lookup) {
     for (std::size_t i = 0; i < files_.size(); ++i) {
       TARN_TRY(schemas_.emplace_back(), lookup(file(i).schema_id));
+      list_columns(i);
     }
     return {};
   }
@@ -63,11 +66,10 @@ class RecipeMaker {
     FilePlaces places;
     bool is_stored = false;
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      const Field* field = schemas_[i]->find_by_id(column.id);
-      if (!field || !place_of(*schemas_[i], file(i), *field)) continue;
+      const auto held = columns_[i].find(column.id);
+      if (held == columns_[i].end()) continue;
       is_stored = true;
-      const auto& ids = plan_.files[files_[i]].field_ids;
-      if (std::find(ids.begin(), ids.end(), column.id) != ids.end()) places.push_back(i);
+      if (held->second.is_planned) places.push_back(i);
     }
     ColumnRecipe recipe;
     if (!is_stored || group_.rows.row_count() == 0) return recipe;
@@ -80,7 +82,33 @@ class RecipeMaker {
   }
 
  private:
+  struct HeldColumn {
+    const Field* field;  ///< In the file's schema.
+    bool is_planned = false;
+  };
+
   const DataFileMeta& file(std::size_t i) const { return split_.data_files[files_[i]]; }
+
+  /// Finds the columns that have a `place_of` in a file all at once, since asking for each would
+  /// take time in the square of their number.
+  void list_columns(std::size_t i) {
+    const TableSchema& schema = *schemas_[i];
+    const auto& written = file(i).write_cols;
+    std::set<std::string_view> names;
+    if (written) names.insert(written->begin(), written->end());
+    const bool has_paths = written && writes_members(schema);
+    auto& held = columns_.emplace_back();
+    for (const Field& field : schema.fields) {
+      const bool is_whole = written ? names.contains(field.name) : is_implied(schema, field);
+      if (is_whole ||
+          (has_paths && field.type.kind() == TypeKind::row && place_of(schema, file(i), field))) {
+        held.emplace(field.id, HeldColumn{&field});
+      }
+    }
+    for (const std::int32_t id : plan_.files[files_[i]].field_ids) {
+      if (const auto found = held.find(id); found != held.end()) found->second.is_planned = true;
+    }
+  }
 
   Result<std::vector<ColumnSource>> sources_of(const Field& column, const FilePlaces& places,
                                                bool overlap) const {
@@ -92,7 +120,8 @@ class RecipeMaker {
           file(i).first_row_id.value_or(0) - group_.first_row_id.value_or(0);
       const RowRange held{start, start + file(i).row_count - 1};
       for (const RowRange rows : ranges_within(open, held)) {
-        const Field stored = as_written(*schemas_[i], file(i), *schemas_[i]->find_by_id(column.id));
+        const Field stored =
+            as_written(*schemas_[i], file(i), *columns_[i].find(column.id)->second.field);
         TARN_TRY(ValueRecipe value, value_recipe(stored, column));
         sources.push_back({files_[i], rows, rows.first - start, std::move(value)});
       }
@@ -144,6 +173,7 @@ class RecipeMaker {
   const GroupPlan& group_;
   std::vector<std::size_t> files_;
   std::vector<std::shared_ptr<const TableSchema>> schemas_;
+  std::vector<std::map<std::int32_t, HeldColumn>> columns_;  // of each file, by id
 };
 
 }  // namespace detail

@@ -55,11 +55,11 @@ struct IndexedCell {
   const tarn::Field* field = nullptr;
   std::optional<std::string> map_key{};
 
-  IndexedCell(std::string name, const tarn::Schema& schema)
-      : column(std::move(name)), field(tarn::find_field(schema, column)) {
+  IndexedCell(std::string name, const tarn::FieldsByName& fields)
+      : column(std::move(name)), field(fields.find(column)) {
     if (field) return;
     const std::size_t bracket = column.find('[');
-    field = tarn::find_field(schema, column.substr(0, bracket));
+    field = fields.find(column.substr(0, bracket));
     map_key = column.substr(bracket + 1, column.size() - bracket - 2);
   }
 
@@ -83,10 +83,11 @@ tarn::Result<Report> build_container(const std::string& rows, tarn::AnySink out,
   }
   TARN_TRY(auto writer, from_arguments(tarn::DataFileIndexWriter::create(request.schema, options,
                                                                          request.context)));
+  const tarn::FieldsByName fields(request.schema);
   std::vector<IndexedCell> cells;
   tarn::Schema indexed;
   for (std::string& column : writer.columns()) {
-    indexed.push_back(*cells.emplace_back(std::move(column), request.schema).field);
+    indexed.push_back(*cells.emplace_back(std::move(column), fields).field);
   }
   TARN_TRY(const std::uint64_t row_count,
            for_each_row(rows, indexed, [&](const Cell& row, std::uint64_t) -> tarn::Status {

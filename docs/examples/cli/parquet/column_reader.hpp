@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -10,10 +11,15 @@
 
 namespace cli {
 
-/// Gives tarn a column's values from a table's data files.
+/// Gives tarn a column's values from a table's data files, a piece at a time.
 class DataColumnReader final : public tarn::ColumnReader {
  public:
-  explicit DataColumnReader(const ReadSettings& settings) : settings_(settings) {}
+  /// About what one stream takes: a piece as it is stored, a page, and a piece as it is decoded.
+  static constexpr std::uint64_t memory_per_stream = 4 << 20;
+
+  explicit DataColumnReader(const ReadSettings& settings) : settings_(settings) {
+    settings_.piece_size = 1 << 20;
+  }
 
   tarn::Status read(const tarn::Field& column, const tarn::ColumnSlice& slice,
                     ArrowArrayStream* out) override {

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -44,9 +45,15 @@ class DataFile final : public arrow::io::RandomAccessFile {
         std::min<std::uint64_t>(context_.reads.gap.value_or(8 << 10), INT32_MAX));
   }
 
-  /// Replaces the ranges that are held. The requests are made side by side, a window each.
-  tarn::Status fetch(std::span<const arrow::io::ReadRange> ranges) {
+  /// Replaces the ranges that are held. The requests are made side by side, a window each. Ranges
+  /// of more than `most` bytes in all are left to be read as the decoder comes to them.
+  tarn::Status fetch(std::span<const arrow::io::ReadRange> ranges,
+                     std::optional<std::int64_t> most) {
     held_.erase(held_.begin(), held_.find(tail_start_));
+    for (std::int64_t total = 0; const arrow::io::ReadRange& range : ranges) {
+      if (most && range.length > *most - total) return {};
+      total += range.length;
+    }
     std::vector<tarn::Extent> requests;
     for (const arrow::io::ReadRange& range : ranges) {
       const auto end =

@@ -26,7 +26,7 @@ tarn::Result<std::unique_ptr<FileReader>> FileReader::open(const FileRead& read,
     return undecodable("BLOB values").within("column " + tarn::quote(column.field.name));
   }
   const std::string format = read.file.path.substr(read.file.path.rfind('.') + 1);
-  if (format == "parquet") return ParquetReader::open(read, settings.context);
+  if (format == "parquet") return ParquetReader::open(read, settings);
   if (format == "avro") return AvroReader::open(read, settings.context);
 #ifdef TARN_HAS_ORC
   if (format == "orc") return OrcReader::open(read, settings);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <arrow/record_batch.h>
@@ -29,6 +30,9 @@ struct ReadSettings {
   tarn::Context context;
   /// Whether ORC files hold a timestamp with a local time zone as if it had none.
   bool orc_shifts_instants = true;
+  /// If set, a reader holds about this many bytes of its file, and as many of decoded values,
+  /// rather than the wanted columns of a whole row group or stripe.
+  std::optional<std::int64_t> piece_size{};
 };
 
 /// Some rows of some columns of one data file.

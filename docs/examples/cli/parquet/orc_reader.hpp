@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <exception>
 #include <list>
+#include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -26,6 +29,7 @@ class OrcReader final : public FileReader {
                                                         const ReadSettings& settings) {
     auto out = std::make_unique<OrcReader>();
     out->rows_ = read.rows;
+    out->piece_size_ = settings.piece_size;
     out->shifts_instants_ = settings.orc_shifts_instants;
     TARN_TRY(out->builder_, BatchBuilder::of(read.columns));
     TARN_TRY(out->bytes_, DataFile::open(read.file, settings.context));
@@ -88,17 +92,24 @@ class OrcReader final : public FileReader {
       return wrong_row_count(std::to_string(stored_rows), rows_.row_count());
     }
     // By position, since the library would take a name with a dot for a path.
-    const orc::Type& root = file_->getType();
-    const std::uint64_t count = root.getKind() == orc::STRUCT ? root.getSubtypeCount() : 0;
-    std::list<std::uint64_t> positions;
-    for (const tarn::ValueRecipe& column : builder_.columns()) {
-      std::uint64_t i = 0;
-      while (i < count && root.getFieldName(i) != column.stored->name) ++i;
-      if (i == count) return not_stored(column.stored->name);
-      positions.push_back(i);
-    }
-    options_.include(positions);
+    TARN_TRY(const auto positions, positions_in(file_->getType()));
+    options_.include(std::list<std::uint64_t>(positions.begin(), positions.end()));
     return {};
+  }
+
+  /// Where each wanted column comes among the members of `row`.
+  tarn::Result<std::vector<std::size_t>> positions_in(const orc::Type& row) const {
+    std::map<std::string_view, std::size_t> stored;
+    for (std::size_t i = 0; row.getKind() == orc::STRUCT && i < row.getSubtypeCount(); ++i) {
+      stored.emplace(row.getFieldName(i), i);
+    }
+    std::vector<std::size_t> positions;
+    for (const tarn::ValueRecipe& column : builder_.columns()) {
+      const auto found = stored.find(column.stored->name);
+      if (found == stored.end()) return not_stored(column.stored->name);
+      positions.push_back(found->second);
+    }
+    return positions;
   }
 
   bool stripe_has_more() const { return rows_.count_in(position_, stripe_end_ - position_) != 0; }
@@ -113,6 +124,7 @@ class OrcReader final : public FileReader {
       // A reader for each stripe, since a seek trusts the row index and crashes on a damaged one.
       reader_ = file_->createRowReader(options_.range(stripe->getOffset(), 1));
       if (!batch_) batch_ = reader_->createRowBatch(rows_in_batch);
+      TARN_TRY(positions_, positions_in(reader_->getSelectedType()));
       TARN_CHECK(fetch(*stripe));
     }
     if (!reader_->next(*batch_) || batch_->numElements > stripe_end_ - position_) {
@@ -120,9 +132,14 @@ class OrcReader final : public FileReader {
     }
     const auto size = static_cast<std::size_t>(batch_->numElements);
     const RowMask selected(rows_, std::exchange(position_, position_ + size), size);
-    const orc::Type& type = reader_->getSelectedType();
-    for (std::size_t i = 0; i < size; ++i) {
-      if (selected[i]) TARN_CHECK(builder_.add_row(OrcCell(type, *batch_, i, shifts_instants_)));
+    const auto& stored = static_cast<const orc::StructVectorBatch&>(*batch_).fields;
+    for (std::size_t column = 0; column < positions_.size(); ++column) {
+      const orc::Type& type = *reader_->getSelectedType().getSubtype(positions_[column]);
+      const orc::ColumnVectorBatch& values = *stored[positions_[column]];
+      for (std::size_t i = 0; i < size; ++i) {
+        if (selected[i])
+          TARN_CHECK(builder_.add(column, OrcCell(type, values, i, shifts_instants_)));
+      }
     }
     return builder_.finish();
   }
@@ -150,15 +167,17 @@ class OrcReader final : public FileReader {
       }
     }
     add(data + stripe.getDataLength(), stripe.getFooterLength());
-    return bytes_->fetch(ranges);
+    return bytes_->fetch(ranges, piece_size_);
   }
 
   tarn::RowSelection rows_;
+  std::optional<std::int64_t> piece_size_;
   bool shifts_instants_ = true;
   BatchBuilder builder_;
   std::shared_ptr<DataFile> bytes_;
   std::unique_ptr<orc::Reader> file_;
   orc::RowReaderOptions options_;
+  std::vector<std::size_t> positions_;  // of each wanted column, among those of a batch
   std::unique_ptr<orc::RowReader> reader_;
   std::unique_ptr<orc::ColumnVectorBatch> batch_;
   std::uint64_t next_stripe_ = 0;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -29,11 +32,12 @@ class ParquetReader final : public FileReader {
  public:
   /// It fetches the first row groups too, if they are small.
   static tarn::Result<std::unique_ptr<FileReader>> open(const FileRead& read,
-                                                        const tarn::Context& context) {
+                                                        const ReadSettings& settings) {
     auto out = std::make_unique<ParquetReader>();
     out->rows_ = read.rows;
+    out->piece_size_ = settings.piece_size;
     TARN_TRY(out->builder_, BatchBuilder::of(read.columns));
-    TARN_TRY(out->bytes_, DataFile::open(read.file, context));
+    TARN_TRY(out->bytes_, DataFile::open(read.file, settings.context));
     TARN_CHECK(guarded([&] { return out->read_footer(); }));
     return out;
   }
@@ -80,9 +84,10 @@ class ParquetReader final : public FileReader {
   }
 
   tarn::Status read_footer() {
-    // `bytes_` holds the column chunks, so Arrow need keep no more than a page of each.
+    // Arrow keeps a page of each column chunk, and reads ahead only where `bytes_` may not.
     parquet::ReaderProperties decoding;
     decoding.enable_buffered_stream();
+    if (piece_size_) decoding.set_buffer_size(*piece_size_);
     parquet::ArrowReaderProperties properties;
     properties.set_batch_size(rows_in_batch);
     properties.set_pre_buffer(false);
@@ -96,7 +101,7 @@ class ParquetReader final : public FileReader {
     if (stored_rows != rows_.row_count()) {
       return wrong_row_count(std::to_string(stored_rows), rows_.row_count());
     }
-    for (const auto& column : builder_.columns()) TARN_CHECK(add_column(column.stored->name));
+    TARN_CHECK(find_leaves());
     return fetch_row_groups(0, 0);
   }
 
@@ -124,13 +129,16 @@ class ParquetReader final : public FileReader {
     return static_cast<std::uint64_t>(metadata_->RowGroup(group)->num_rows());
   }
 
-  tarn::Status add_column(const std::string& name) {
-    for (const parquet::arrow::SchemaField& field : file_->manifest().schema_fields) {
-      if (field.field->name() != name) continue;
-      add_leaves(field);
-      return {};
+  tarn::Status find_leaves() {
+    std::map<std::string_view, const parquet::arrow::SchemaField*> stored;
+    for (const auto& field : file_->manifest().schema_fields)
+      stored.emplace(field.field->name(), &field);
+    for (const tarn::ValueRecipe& column : builder_.columns()) {
+      const auto found = stored.find(column.stored->name);
+      if (found == stored.end()) return not_stored(column.stored->name);
+      add_leaves(*found->second);
     }
-    return not_stored(name);
+    return {};
   }
 
   void add_leaves(const parquet::arrow::SchemaField& field) {
@@ -163,12 +171,12 @@ class ParquetReader final : public FileReader {
       if (rows_.count_in(first_row, rows_in_group(group)) == 0) continue;
       TARN_TRY(const auto ranges, ranges_of({group}));
       for (const arrow::io::ReadRange& range : ranges) size += range.length + bytes_->gap();
-      if (size > read_ahead && group != row_group_) break;
+      if (size > piece_size_.value_or(read_ahead) && group != row_group_) break;
       groups.push_back(group);
     }
     fetched_end_ = group;
     TARN_TRY(const auto ranges, ranges_of(groups));
-    return bytes_->fetch(ranges);
+    return bytes_->fetch(ranges, piece_size_);
   }
 
   tarn::Status open_row_group() {
@@ -181,8 +189,20 @@ class ParquetReader final : public FileReader {
                              " has timestamps outside the years 1678 to 2261, which Arrow's "
                              "nanoseconds cannot hold");
     }
+    if (piece_size_) file_->set_batch_size(rows_in(*piece_size_));
     TARN_TRY(batches_, from_arrow(file_->GetRecordBatchReader({row_group_}, leaves_)));
     return {};
+  }
+
+  /// About how many rows of the present row group decode to `size` bytes, up to a usual batch.
+  std::int64_t rows_in(std::int64_t size) const {
+    const auto group = metadata_->RowGroup(row_group_);
+    double total = 1;
+    for (const int leaf : leaves_) {
+      total += std::abs(static_cast<double>(group->ColumnChunk(leaf)->total_uncompressed_size()));
+    }
+    const double rows = static_cast<double>(size) / total * static_cast<double>(group->num_rows());
+    return static_cast<std::int64_t>(std::clamp<double>(rows, 1, rows_in_batch));
   }
 
   /// Arrow would wrap such values around without a word.
@@ -206,6 +226,7 @@ class ParquetReader final : public FileReader {
 
   BatchBuilder builder_;
   tarn::RowSelection rows_;
+  std::optional<std::int64_t> piece_size_;
   std::shared_ptr<DataFile> bytes_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;

@@ -38,6 +38,7 @@ struct AvroType {
   std::vector<const AvroType*> children{};
   std::vector<std::string> field_names{};
   std::string logical{};  ///< The `logicalType` of a long, which gives a time its unit.
+  std::map<std::string, std::size_t, std::less<>> positions{};  ///< Of `field_names`.
 };
 
 /// A parsed schema. Its types may form cycles, and stay where they are when it is moved.
@@ -133,6 +134,7 @@ class AvroSchema {
       TARN_TRY(std::string field_name, field.text("name"));
       TARN_TRY(const Json* field_json, field.member("type"));
       TARN_TRY(const AvroType* field_type, add(*field_json, space));
+      type->positions.emplace(field_name, type->field_names.size());
       type->field_names.push_back(std::move(field_name));
       type->children.push_back(field_type);
     }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <tarn/scan/detail/table_query.hpp>
+#include <tarn/types/fields_by_name.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -19,8 +20,9 @@ class Projection {
     Projection out;
     if (!query.columns) return out;
     out.ids_.emplace();
+    const FieldsByName fields(table.fields);
     for (const std::string& name : *query.columns) {
-      const Field* field = find_field(table.fields, name);
+      const Field* field = fields.find(name);
       if (field) out.ids_->push_back(field->id);
       if (!field && !is_tracking_column(name))
         return invalid("the table has no column ", quote(name));

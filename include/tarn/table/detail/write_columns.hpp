@@ -125,6 +125,9 @@ inline std::optional<ColumnPlace> place_of(const TableSchema& schema, const Data
 /// As much of `column`, one of `schema.fields`, as is in a file that has some of it.
 inline Field as_written(const TableSchema& schema, const DataFileMeta& file, const Field& column) {
   if (!file.write_cols || column.type.kind() != TypeKind::row) return column;
+  if (std::find(file.write_cols->begin(), file.write_cols->end(), column.name) !=
+      file.write_cols->end())
+    return column;
   return cut_to_paths(column, schema.fields, {file.write_cols->begin(), file.write_cols->end()});
 }
 
