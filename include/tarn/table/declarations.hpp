@@ -75,6 +75,14 @@ class OptionResolver {
     return overlaid(overlaid(base, column), top);
   }
 
+  /// For an index of a primary-key table.
+  Result<Options> resolve_keyed(const Options& table) const {
+    const std::string key = concat(field_prefix_, "pk-", type_, ".index.options");
+    if (trim(table.find(key).value_or("")).empty()) return table;
+    TARN_TRY(const Options column, read_json(table, key));
+    return overlaid(table, column);
+  }
+
  private:
   Result<Options> read_json(const Options& options, const std::string& key) const {
     const auto text = options.find(key);

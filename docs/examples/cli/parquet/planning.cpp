@@ -48,7 +48,7 @@ class ChosenSnapshot final : public Planning {
       TARN_CHECK(visit(planned->split, planned->plan));
     }
     const tarn::PlanSummary& summary = planner.summary();
-    return Report{{"rows_read", summary.pruned.selected()},
+    Report report{{"rows_read", summary.pruned.selected()},
                   {"snapshot_id", view_.snapshot() ? Report(view_.snapshot()->id) : Report()},
                   {"files_in_table", summary.files_in_table},
                   {"files_selected", summary.files_to_read},
@@ -59,6 +59,9 @@ class ChosenSnapshot final : public Planning {
                   {"manifests_skipped", summary.manifests_skipped},
                   {"lookups", summary.lookups},
                   {"lookups_declined", summary.lookups_declined}};
+    if (summary.rows_awaiting_compaction != 0)
+      report["rows_awaiting_compaction"] = summary.rows_awaiting_compaction;
+    return report;
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "commands.hpp"
 #include "planning.hpp"
 #include "row_scanner.hpp"
+#include "saved_splits.hpp"
 #include "storage.hpp"
 #include "table_choice.hpp"
 
@@ -23,6 +24,7 @@ struct ScanArguments {
   std::vector<std::string> select;
   std::vector<std::string> options;
   std::optional<std::string> lookup_budget;
+  std::optional<std::string> split_folder;
   tarn::FloatOrder float_order = tarn::FloatOrder::paimon;
   bool count_only = false;
   bool explain = false;
@@ -77,12 +79,18 @@ tarn::Result<Report> read_rows(const Planning& planning, const tarn::Query& quer
 
 /// The plan's summary and its I/O. Text and JSON Lines also have a row for each file to read.
 tarn::Result<Report> explain(const Planning& planning, const tarn::Query& query,
+                             const std::optional<std::string>& split_folder,
                              const tarn::Counters& io, Output& output) {
+  std::optional<SplitFolder> saved;
+  if (split_folder) {
+    TARN_TRY(saved, SplitFolder::open(*split_folder));
+  }
   const bool lists_files = output.form() != Output::Form::json;
   if (lists_files)
     output.begin_rows({"split", "rows_in_file", "rows_read", "needs_filter", "path"});
   std::uint64_t number = 0;
-  const auto list = [&](const tarn::Split&, const tarn::SplitPlan& plan) -> tarn::Status {
+  const auto list = [&](const tarn::Split& split, const tarn::SplitPlan& plan) -> tarn::Status {
+    if (saved) TARN_CHECK(saved->add(number, {split, plan}));
     for (const tarn::FilePlan& file : plan.files) {
       if (!lists_files || file.rows.empty()) continue;
       TARN_CHECK(output.add_row(std::array<Report, 5>{
@@ -126,7 +134,7 @@ tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
   // A scan opens only the files of its columns anyway, and its `files_selected` counts the others.
   if (!arguments.explain) return read_rows(*planning, query, request, output);
   if (!arguments.select.empty()) query.columns = names_of(request.shown);
-  return explain(*planning, query, storage->counters(), output);
+  return explain(*planning, query, arguments.split_folder, storage->counters(), output);
 }
 
 }  // namespace
@@ -148,8 +156,13 @@ void add_scan_command(Commands& commands) {
           ->delimiter(',')
           ->allow_extra_args(false);
   command->add_flag("--count", arguments->count_only, "Leave out the rows")->excludes(select);
-  command->add_flag("--explain", arguments->explain,
-                    "Print the plan and its I/O, and read no rows");
+  CLI::Option* explained = command->add_flag("--explain", arguments->explain,
+                                             "Print the plan and its I/O, and read no rows");
+  command
+      ->add_option("--save-splits", arguments->split_folder,
+                   "A new or empty folder for the plan's splits, which Java and --split can read")
+      ->needs(explained)
+      ->excludes(split);
   command
       ->add_option("--lookup-budget", arguments->lookup_budget,
                    "A lookup in a global index that would read more is left to the filter")

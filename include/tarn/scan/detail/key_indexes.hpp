@@ -153,10 +153,7 @@ class KeyIndexes {
     Run& run = payload->run;
     run.type = entry.type;
     run.range = entry.global->rows;
-    const CachedFile name =
-        CachedFile::named(concat("reader ", path.size(), " ", path, column.field->name, " ",
-                                 column.field->type.to_string()));
-    run.shards.push_back({&entry, std::move(path), name});
+    run.shards.push_back(shard_of(entry, std::move(path), *column.field));
     run.is_dense = true;
     run.state = RunState::current;
     payload->use.run = &run;
@@ -206,7 +203,7 @@ class KeyIndexes {
         if (lookup_of.try_emplace(use, lookups.size()).second) lookups.push_back({use});
       }
       if (lookups.empty() || !kind.answers(*test.field, *test.bound)) continue;
-      TARN_CHECK(look_up(lookups, test));
+      TARN_CHECK(look_up(lookups, kind, test));
       for (std::size_t i = 0; i < covers.size(); ++i) {
         const auto place = in_play[i] ? lookup_of.find(covers[i].use) : lookup_of.end();
         if (place == lookup_of.end()) continue;
@@ -220,8 +217,10 @@ class KeyIndexes {
     return {};
   }
 
-  Status look_up(std::span<RunLookup> lookups, const ScanFilter& test) {
-    ShardLookups shards(query_.options(), no_proof_, query_.fetcher);
+  Status look_up(std::span<RunLookup> lookups, const IndexKind& kind, const ScanFilter& test) {
+    TARN_TRY(const Options options,
+             OptionResolver(test.field->name, kind.name).resolve_keyed(query_.options()));
+    ShardLookups shards(options, no_proof_, query_.fetcher);
     if (const auto budget = query_.lookup_budget()) {
       TARN_CHECK(shards.estimate(lookups, *test.field, *test.bound));
       std::uint64_t& bytes = bytes_for_[&test];

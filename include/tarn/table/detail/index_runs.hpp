@@ -31,6 +31,12 @@ struct Shard {
   CachedFile reader_name;  ///< Of its open reader, which depends on the column too.
 };
 
+inline Shard shard_of(const IndexEntry& entry, std::string path, const Field& column) {
+  const CachedFile name = CachedFile::named(
+      concat("reader ", path.size(), " ", path, column.name, " ", column.type.to_string()));
+  return {&entry, std::move(path), name};
+}
+
 enum class RunState : std::uint8_t { undecided, current, outdated };
 
 /// The payloads of one type, column and bucket over one range of row ids: see `IndexRun`.
@@ -60,12 +66,9 @@ class ColumnRuns : public std::deque<Run> {
     std::sort(sorted.begin(), sorted.end(), [](const IndexEntry* a, const IndexEntry* b) {
       return std::pair(run_key(*a), a) < std::pair(run_key(*b), b);
     });
-    const std::string subject = concat(column.name, " ", column.type.to_string());
     for (const IndexEntry* entry : sorted) {
       if (empty() || run_key(*back().shards[0].entry) != run_key(*entry)) start_run(*entry);
-      std::string path = table.index_path(*entry);
-      const CachedFile name = CachedFile::named(concat("reader ", path.size(), " ", path, subject));
-      back().shards.push_back({entry, std::move(path), name});
+      back().shards.push_back(shard_of(*entry, table.index_path(*entry), column));
       back().source = std::min(back().source, source_of(*entry).snapshot_id);
     }
     for (Run& run : *this) {
