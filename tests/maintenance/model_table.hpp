@@ -93,11 +93,9 @@ class ModelTable : public TableWriter, public ColumnReader {
 
   Status read(const Field& /*column*/, const ColumnSlice& slice, ArrowArrayStream* out) override {
     if (before_read) TARN_CHECK(before_read());
-    const auto& cells =
-        data_.at(slice.path.substr(slice.path.rfind('/') + 1)).at(slice.stored_column.name);
     std::vector<std::int32_t> values;
     std::vector<std::size_t> nulls;
-    for (const Cell& cell : cells) {
+    for (const Cell& cell : cells_of(slice)) {
       if (!cell) nulls.push_back(values.size());
       values.push_back(cell.value_or(0));
     }
@@ -167,11 +165,20 @@ class ModelTable : public TableWriter, public ColumnReader {
 
   std::function<Status()> before_read;
 
- private:
-  Cell random_cell() {
+ protected:
+  virtual Cell random_cell() {
     return random_.one_in(6) ? Cell() : Cell(static_cast<std::int32_t>(random_.below(10)));
   }
 
+  /// May fill in the statistics of a new file, which has the rows from `first`.
+  virtual void add_statistics(DataFileMeta& /*file*/, std::uint64_t /*first*/) {}
+
+  const std::vector<Cell>& cells_of(const ColumnSlice& slice) const {
+    return data_.at(slice.path.substr(slice.path.rfind('/') + 1)).at(slice.stored_column.name);
+  }
+  const std::map<std::uint64_t, Row>& stored_rows() const { return rows_; }
+
+ private:
   BinaryRow partition_of(std::int32_t part) const {
     return schema().partition_keys.empty() ? BinaryRow() : partition(part);
   }
@@ -183,6 +190,7 @@ class ModelTable : public TableWriter, public ColumnReader {
         data_[file.file_name][field.name].push_back(rows_[first + i][field.id]);
       }
     }
+    add_statistics(file, first);
     return file;
   }
 

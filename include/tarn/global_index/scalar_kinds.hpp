@@ -28,6 +28,16 @@ inline Result<std::unique_ptr<IndexReader>> open_scalar(std::string_view type,
   return std::make_unique<ScalarIndexReader>(std::move(reader));
 }
 
+/// A file that starts or ends with one zero may hold the other: see `may_hold_match`.
+inline Result<KeyBounds> scalar_key_bounds(Bytes meta, const Field& column) {
+  TARN_TRY(IndexMeta parsed, IndexMeta::parse(meta, column.type));
+  if (!parsed.keys) return KeyBounds();
+  auto& [first, last] = *parsed.keys;
+  if (column.type.is_floating() && is_float_zero(first)) first = Key(negative_zero);
+  if (column.type.is_floating() && is_float_zero(last)) last = Key(positive_zero);
+  return KeyBounds(std::pair(std::move(first), std::move(last)));
+}
+
 inline IndexKind scalar_kind(ScalarType type) {
   const auto recognises = [type](Bytes head, Bytes tail, const Field& column) {
     if (type.layout == ScalarLayout::btree) return BTreeFooter::recognises(tail);
@@ -45,9 +55,10 @@ inline IndexKind scalar_kind(ScalarType type) {
           .recognises = recognises,
           .answers = answers_leaf,
           .may_match = may_match,
-          .open = [name = type.name](const IndexPayload& payload, const Context& context) {
-            return open_scalar(name, payload, context);
-          }};
+          .open = [name = type.name](
+                      const IndexPayload& payload,
+                      const Context& context) { return open_scalar(name, payload, context); },
+          .key_bounds = type.of_elements ? nullptr : scalar_key_bounds};
 }
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <tarn/core/options.hpp>
 #include <tarn/index/reader.hpp>
@@ -27,6 +28,9 @@ struct IndexPayload {
   std::string_view path{};  ///< Empty if it has none that a cache could know it by.
 };
 
+/// Two keys, between which lie all those of a payload. Nothing: it has none but NULL.
+using KeyBounds = std::optional<std::pair<Key, Key>>;
+
 /// All that tarn knows of one kind of index. Any member but the name may be left out.
 struct IndexKind {
   std::string name;  ///< As manifests and file index containers spell it.
@@ -45,6 +49,10 @@ struct IndexKind {
   std::shared_ptr<const IndexFamily> family{};
 
   std::shared_ptr<const FileIndexType> file_index{};  ///< Its form beside a data file.
+
+  /// Reads a payload's metadata. A kind that has this is asked for `IndexReader::keys` and
+  /// `IndexReader::count`, so that it can answer a query by itself.
+  std::function<Result<KeyBounds>(Bytes meta, const Field& column)> key_bounds{};
 };
 
 }  // namespace tarn::inline v1

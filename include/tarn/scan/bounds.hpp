@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <tarn/types/column_filter.hpp>
 
@@ -37,35 +38,40 @@ inline Verdict judge_range(const ColumnFilter& filter, Datum min, Datum max) {
   return !filter.tests_keys() && filter.ranges().covers(min, max) ? Verdict::all : Verdict::maybe;
 }
 
-/// Parquet and ORC writers may leave NaN out of the bounds, and take the two zeros as one.
-inline Verdict judge_floats(const ColumnFilter& filter, bool narrow, Datum min, Datum max) {
-  const auto of = [&](float value) {
-    return narrow ? Datum::of_float(value) : Datum::of_double(double{value});
-  };
-  const Datum nan = of(NAN);
-  if (max >= nan) return Verdict::maybe;
-  const Verdict numbers =
-      judge_range(filter, min == of(0.0F) ? of(-0.0F) : min, max == of(-0.0F) ? of(0.0F) : max);
-  return of_both(numbers, judge_value(filter, nan));
+inline Datum float_of(const DataType& type, float value) {
+  return type.kind() == TypeKind::float32 ? Datum::of_float(value)
+                                          : Datum::of_double(double{value});
+}
+
+/// Two values between which every writer's rows lie, other than NULL and NaN.
+inline std::optional<std::pair<Datum, Datum>> reliable_range(const DataType& type,
+                                                             const ColumnBounds& bounds) {
+  // Writers have differed on whether bytes are signed.
+  if (!bounds.min || !bounds.max || *bounds.min > *bounds.max || type.is_binary()) {
+    return std::nullopt;
+  }
+  auto [min, max] = std::pair(*bounds.min, *bounds.max);
+  if (type.is_floating()) {
+    // Parquet and ORC writers may leave NaN out of the bounds, and take the two zeros as one.
+    if (max >= float_of(type, NAN)) return std::nullopt;
+    if (min == float_of(type, 0.0F)) min = float_of(type, -0.0F);
+    if (max == float_of(type, -0.0F)) max = float_of(type, 0.0F);
+  } else if (type.is_timestamp() && type.precision() > 3) {
+    // ORC has kept such bounds in whole milliseconds, rounded toward zero.
+    min.number -= nanos_per_milli - 1;
+    max.number += nanos_per_milli - 1;
+  }
+  return std::pair(min, max);
 }
 
 inline Verdict judge_non_null(const ColumnFilter& filter, const DataType& type,
                               const ColumnBounds& bounds) {
   if (filter.ranges().empty()) return Verdict::none;
   if (filter.ranges().is_all() && !filter.tests_keys()) return Verdict::all;
-  // Writers have differed on whether bytes are signed.
-  if (!bounds.min || !bounds.max || *bounds.min > *bounds.max || type.is_binary()) {
-    return Verdict::maybe;
-  }
-  if (type.is_floating()) {
-    return judge_floats(filter, type.kind() == TypeKind::float32, *bounds.min, *bounds.max);
-  }
-  if (type.is_timestamp() && type.precision() > 3) {
-    // ORC has kept such bounds in whole milliseconds, rounded toward zero.
-    return judge_range(filter, bounds.min->number - (nanos_per_milli - 1),
-                       bounds.max->number + (nanos_per_milli - 1));
-  }
-  return judge_range(filter, *bounds.min, *bounds.max);
+  const auto range = reliable_range(type, bounds);
+  if (!range) return Verdict::maybe;
+  const Verdict numbers = judge_range(filter, range->first, range->second);
+  return type.is_floating() ? of_both(numbers, judge_value(filter, float_of(type, NAN))) : numbers;
 }
 
 }  // namespace detail

@@ -25,6 +25,8 @@ struct PlanSummary {
   /// Records of a primary-key table that no reader sees until a compaction, in the buckets that the
   /// query asks for. They are part of `pruned.by_partition`.
   std::uint64_t rows_awaiting_compaction = 0;
+  /// Of the selected rows, those that a limit then spared. `files_to_read` leaves out their files.
+  std::uint64_t rows_past_limit = 0;
 };
 
 }  // namespace tarn::inline v1

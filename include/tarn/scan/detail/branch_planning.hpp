@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <tarn/scan/detail/planning.hpp>
 
@@ -51,6 +52,12 @@ class BranchPlanning {
   Result<std::optional<PlannedSplit>> next() { return second_ ? next_of_two() : first_->next(); }
 
   const PlanSummary& summary() const { return both_ ? *both_ : first_->summary(); }
+
+  /// The primary branch's, and then any fallback's.
+  std::vector<TableQuery*> queries() {
+    if (!second_) return {&first_->query()};
+    return {&first_->query(), &second_->query()};
+  }
 
  private:
   Result<std::optional<PlannedSplit>> next_of_two() {

@@ -50,6 +50,18 @@ struct ScanSetup {
   std::vector<FileIndexType> file_index_types;
 };
 
+/// A file's share of the rows of its group.
+inline RowSelection rows_of_file(const RowSelection& group,
+                                 std::optional<std::uint64_t> first_row_id,
+                                 const DataFileMeta& file, const Context& context) {
+  if (file.row_count == group.row_count()) return group;
+  const Polarity fewer =
+      2 * group.count() > group.row_count() ? Polarity::excluded : Polarity::selected;
+  RowSet rows =
+      rows_from(group.to_row_set(fewer), *file.first_row_id - *first_row_id, file.row_count);
+  return RowSelection::of(file.row_count, std::move(rows), fewer, context);
+}
+
 class GroupSteps {
  public:
   GroupSteps(const ScanSetup& setup, Fetcher& fetcher, PrunedRows& pruned)
@@ -121,21 +133,13 @@ class GroupSteps {
       TARN_TRY(plan.field_ids, schema->ids_in(file));
       // A merge may join these rows with those of a file that the predicate was not settled for.
       plan.needs_filter = group.site->needs_merge || (!group.all_match && !group.rows.empty());
-      plan.rows = file.row_count == group.rows.row_count() ? group.rows : part_of(group, file);
+      plan.rows = rows_of_file(group.rows, group.first_row_id, file, context_);
     }
     if (plans.size() > 1) drop_replaced_columns(group, plans);
     return {};
   }
 
  private:
-  RowSelection part_of(const ScanGroup& group, const DataFileMeta& file) const {
-    const Polarity fewer =
-        2 * group.rows.count() > group.rows.row_count() ? Polarity::excluded : Polarity::selected;
-    RowSet rows = rows_from(group.rows.to_row_set(fewer), *file.first_row_id - *group.first_row_id,
-                            file.row_count);
-    return RowSelection::of(file.row_count, std::move(rows), fewer, context_);
-  }
-
   /// A column stays with its sources, as far as the first that has all of the group's rows, or with
   /// all that have some of its members.
   void drop_replaced_columns(const ScanGroup& group, std::span<FilePlan> plans) const {

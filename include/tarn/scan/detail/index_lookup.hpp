@@ -16,12 +16,21 @@
 
 namespace tarn::inline v1::detail {
 
+/// A test that the caller means to put to the indexes itself, to count its rows or to walk its
+/// keys. The plan takes it to be true for every row of `runs`, so that no row set is built for
+/// them.
+struct Deferral {
+  const ScanFilter* test = nullptr;  ///< Every row of the result must pass it.
+  std::vector<RunUse> runs{};        ///< Filled in by the lookup. No two of a bucket overlap.
+};
+
 struct LookupRules {
   const IndexKinds& kinds;
   const Options& options;
   bool leaves_out_unindexed;
   bool weighs_costs;  ///< Whether a lookup may be left to the host because few rows are left.
   std::optional<std::uint64_t> budget;
+  Deferral* deferral = nullptr;
 };
 
 /// Answers a filter from the global indexes, in all zones at once. Unindexed rows join each test's
@@ -69,11 +78,6 @@ class IndexLookup {
   /// For each zone, the rows that the rest of the filter has left. Zones with none are not asked.
   using InPlay = std::vector<std::uint64_t>;
   static constexpr std::uint64_t unconfined = UINT64_MAX;
-
-  /// About two blocks, or what opening a payload takes. A lookup this small is always made.
-  static constexpr std::uint64_t cheap_bytes = 144 << 10;
-  /// What the host is taken to spend on reading and testing a row, in bytes of an index.
-  static constexpr std::uint64_t bytes_per_row = 256;
 
   struct IndexedColumn {
     const Field* field;
@@ -239,7 +243,7 @@ class IndexLookup {
     if (!lookups.empty()) TARN_CHECK(shards_.estimate(lookups, *node.field, *node.bound));
     for (const RunLookup& lookup : lookups) {
       total.rows += lookup.rows;
-      total.is_cheap = total.is_cheap && lookup.bytes <= cheap_bytes;
+      total.is_cheap = total.is_cheap && lookup.bytes <= cheap_lookup_bytes;
     }
     for (std::size_t z = 0; z < in_play.size(); ++z) {
       const bool is_covered = lookup_of[z] != no_lookup && lookups[lookup_of[z]].use->is_usable();
@@ -291,12 +295,17 @@ class IndexLookup {
       std::vector<RunLookup> lookups = choose_runs(test, in_play, tried, lookup_of);
       if (lookups.empty()) break;
       TARN_CHECK(decline_costly(lookups, test));
+      if (rules_.deferral && rules_.deferral->test == &test) TARN_CHECK(defer(lookups, lookup_of));
       TARN_CHECK(shards_.query(lookups, *test.field, *test.bound));
       for (std::size_t z = 0; z < in_play.size(); ++z) {
         if (lookup_of[z] == no_lookup) continue;
         RunLookup& lookup = lookups[lookup_of[z]];
         if (!lookup.use->is_usable() || lookup.match.is_unknown()) continue;
-        if (!lookup.is_declined) matches[z] = cut(lookup, answer_.zones[z].range);
+        if (lookup.is_deferred) {
+          matches[z].verdict = Verdict::all;
+        } else if (!lookup.is_declined) {
+          matches[z] = cut(lookup, answer_.zones[z].range);
+        }
         in_play[z] = 0;
       }
       for (const RunLookup& lookup : lookups)
@@ -323,12 +332,36 @@ class IndexLookup {
     TARN_CHECK(shards_.estimate(lookups, *test.field, *test.bound));
     std::uint64_t total = 0;
     for (RunLookup& lookup : lookups) {
-      lookup.is_declined = is_confined(lookup) && lookup.bytes > cheap_bytes &&
-                           lookup.bytes / bytes_per_row > lookup.rows_in_play;
+      lookup.is_declined =
+          is_confined(lookup) && !is_worth_reading(lookup.bytes, lookup.rows_in_play);
       if (!lookup.is_declined) total += lookup.bytes;
     }
     for (RunLookup& lookup : lookups)
       lookup.is_declined |= total > rules_.budget.value_or(UINT64_MAX) && lookup.bytes != 0;
+    return {};
+  }
+
+  /// A deferred run skips no file, so a test that should match fewer rows than the table has files
+  /// is looked up as usual. So is a run that shares its rows with another.
+  Status defer(std::vector<RunLookup>& lookups, std::span<const std::size_t> lookup_of) {
+    const ScanFilter& test = *rules_.deferral->test;
+    if (form_of(test) != Form::ranges) return {};
+    for (RunLookup& lookup : lookups) lookup.rows = 0;
+    TARN_CHECK(shards_.estimate(lookups, *test.field, *test.bound));
+    double spare_rows = 0;
+    for (const RunLookup& lookup : lookups) spare_rows += lookup.rows;
+    for (const ManifestMeta& manifest : view_.manifests) {
+      spare_rows += static_cast<double>(manifest.deleted_files.value_or(0)) -
+                    static_cast<double>(manifest.added_files);
+    }
+    for (std::size_t i = 0; i < lookups.size() && spare_rows >= 0; ++i) {
+      const RunUse& use = *lookups[i].use;
+      const auto zones = lookup_of.subspan(use.first_zone, use.end_zone - use.first_zone);
+      lookups[i].is_deferred =
+          use.is_usable() && use.kind->key_bounds && lookups[i].rows > 0 &&
+          std::all_of(zones.begin(), zones.end(), [&](std::size_t own) { return own == i; });
+      if (lookups[i].is_deferred) rules_.deferral->runs.push_back(use);
+    }
     return {};
   }
 

@@ -42,6 +42,7 @@ class Planning {
         steps_(query_->setup, query_->fetcher, summary_.pruned),
         keeps_splits_(keeps_splits) {}
 
+  TableQuery& query() { return *query_; }
   const PlanSummary& summary() const { return summary_; }
 
   Result<std::optional<PlannedSplit>> next() {

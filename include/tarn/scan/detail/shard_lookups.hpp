@@ -41,7 +41,18 @@ struct RunLookup {
   bool is_declined = false;
   Match match = Match::exact({});
   Status status{};
+  bool is_deferred = false;                ///< See `Deferral`.
+  std::optional<std::uint64_t> count = 0;  ///< Absent if a reader cannot count.
 };
+
+/// About two blocks, or what opening a payload takes. A lookup this small is always made.
+inline constexpr std::uint64_t cheap_lookup_bytes = 144 << 10;
+
+/// Whether reading `bytes` of an index should cost less than having the host read `rows`.
+inline bool is_worth_reading(std::uint64_t bytes, std::uint64_t rows) {
+  constexpr std::uint64_t bytes_per_row = 256;  // what reading and testing one is taken to cost
+  return bytes <= cheap_lookup_bytes || bytes / bytes_per_row <= rows;
+}
 
 /// Puts a test to the payloads of many runs at once, through the cache and the fetcher.
 class ShardLookups {
@@ -74,6 +85,38 @@ class ShardLookups {
                });
   }
 
+  Status count(std::span<RunLookup> lookups, const Field& column, const Filter& test) {
+    return run(lookups, column, test, true,
+               [&](RunLookup& lookup, const Shard& /*shard*/, const IndexReader& reader) -> Status {
+                 TARN_TRY(const auto found, reader.count(test, context_));
+                 if (fetcher_.is_waiting()) return {};
+                 lookup.count =
+                     lookup.count && found ? std::optional(*lookup.count + *found) : std::nullopt;
+                 return {};
+               });
+  }
+
+  /// For a task of the fetcher. Null if that task must wait.
+  Result<std::shared_ptr<const IndexReader>> reader_of(RunUse& use, std::size_t shard,
+                                                       const Field& column) {
+    find_kept(use, shard);
+    if (!use.readers[shard]) TARN_CHECK(open(use, shard, column));
+    return use.readers[shard];
+  }
+
+  /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is an
+  /// error.
+  static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
+    const std::string& path = lookup.use->run->shards[shard].path;
+    if (error.code() == ErrorCode::unsupported) {
+      lookup.use->fault = {path, error.message()};
+    } else if (KeyCodec::is_out_of_order(error)) {
+      lookup.use->fault = {path, "its keys are out of order for the column's type"};
+    } else {
+      lookup.status = std::move(error).within(quote(path));
+    }
+  }
+
   Status await_proof() {
     if (!proof_.is_pending()) return {};
     TARN_CHECK(proof_.screen());
@@ -92,7 +135,7 @@ class ShardLookups {
     std::vector<std::pair<RunLookup*, std::size_t>> tasks;
     tasks.reserve(lookups.size());
     for (RunLookup& lookup : lookups) {
-      if (lookup.is_declined) continue;
+      if (lookup.is_declined || lookup.is_deferred) continue;
       for (std::size_t i = 0; i < lookup.use->run->shards.size() && lookup.use->is_usable(); ++i) {
         Result<bool> wanted = prepare(*lookup.use, i, column, test);
         if (!wanted.ok()) {
@@ -123,33 +166,24 @@ class ShardLookups {
     return {};
   }
 
-  /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is an
-  /// error.
-  static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
-    const std::string& path = lookup.use->run->shards[shard].path;
-    if (error.code() == ErrorCode::unsupported) {
-      lookup.use->fault = {path, error.message()};
-    } else if (KeyCodec::is_out_of_order(error)) {
-      lookup.use->fault = {path, "its keys are out of order for the column's type"};
-    } else {
-      lookup.status = std::move(error).within(quote(path));
-    }
-  }
-
   /// Whether the shard must be asked. If so, it looks for its reader in the cache.
   Result<bool> prepare(RunUse& use, std::size_t i, const Field& column, const Filter& test) const {
     const Shard& shard = use.run->shards[i];
     if (const auto& meta = shard.entry->global->meta; meta && use.kind->may_match) {
       TARN_TRY(const bool may_match, use.kind->may_match(*meta, column, test));
       if (!may_match) {
-        count(context_, &Counters::files_pruned);
+        detail::count(context_, &Counters::files_pruned);
         return false;
       }
     }
+    find_kept(use, i);
+    return true;
+  }
+
+  void find_kept(RunUse& use, std::size_t i) const {
     use.readers.resize(use.run->shards.size());
     if (!use.readers[i])
-      use.readers[i] = Caching::find_object<IndexReader>(shard.reader_name, context_);
-    return true;
+      use.readers[i] = Caching::find_object<IndexReader>(use.run->shards[i].reader_name, context_);
   }
 
   Status open(RunUse& use, std::size_t i, const Field& column) {

@@ -88,7 +88,8 @@ class TableQuery {
     TARN_TRY(const bool enabled, options().boolean("global-index.enabled", true));
     if (!enabled || view.indexes().empty()) return {};
     // Ids outside live files select nothing, so `full` and `detail` come to the same here.
-    const LookupRules rules{kinds_, options(), mode == SearchMode::fast, weighs_costs, budget_};
+    const LookupRules rules{kinds_,       options(), mode == SearchMode::fast,
+                            weighs_costs, budget_,   &deferral};
     TARN_TRY(IndexAnswer answer,
              IndexLookup(state, ViewParts::files(view), rules, scope, manifests, fetcher)
                  .run(setup.filter));
@@ -120,6 +121,7 @@ class TableQuery {
   ManifestReader manifests;
   ScanSetup setup;
   QueryScope scope;
+  Deferral deferral;  ///< Its test must be set before the indexes are asked.
 
  private:
   const IndexKinds& kinds_;

@@ -1,0 +1,267 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <tarn/scan/detail/answers/part_values.hpp>
+#include <tarn/scan/detail/answers/planned_rows.hpp>
+
+namespace tarn::inline v1::detail {
+
+/// A current run whose keys can be walked, and the rows of a plan that it speaks for.
+struct CoveringRun {
+  struct Piece {
+    RowRange ids;
+    Part* part;
+  };
+
+  PlannedBranch* branch;
+  const Field* field;
+  RunUse use;
+  bool is_declined = false;
+  std::optional<std::uint64_t> bytes{};  ///< About what a walk of all the wanted keys reads.
+  std::vector<Piece> pieces{};           ///< Ascending.
+  /// Selected in the pieces. A walk counts them down, and need not go on when none is left.
+  std::uint64_t rows = 0;
+  bool is_whole = false;  ///< Every id that it holds is selected.
+
+  /// Null if the id is in none.
+  const Piece* piece_of(std::uint64_t id) const {
+    const auto found = std::partition_point(
+        pieces.begin(), pieces.end(), [&](const Piece& piece) { return piece.ids.last < id; });
+    return found != pieces.end() && found->ids.first <= id ? &*found : nullptr;
+  }
+
+  bool selects(std::uint64_t id) const {
+    const Piece* piece = piece_of(id);
+    return piece && piece->part->rows().contains(id - *piece->part->group->first_row_id);
+  }
+};
+
+/// Some selected rows of one part that all have one value.
+struct EqualRows {
+  std::optional<Key> value;  ///< Nothing stands for NULL.
+  Part* part;
+  RowSelection rows;
+};
+
+/// Chooses the parts whose values of one column come from its global indexes. A part is covered
+/// only if it is exact, and current runs have all of its ids.
+class IndexCover {
+ public:
+  using PartTest = std::function<bool(const Part&)>;
+
+  IndexCover(PlannedRows& planned, const Field& column) : planned_(planned) {
+    const ScanFilter* test =
+        required_test(planned.branches().front().query.setup.filter, column.name);
+    has_test_ = test != nullptr;
+    test_ = {Filter::Kind::column, column.name,
+             test ? test->values() : ColumnFilter(KeyRanges::all(), /*matches_null=*/true)};
+    for (PlannedBranch& branch : planned.branches()) {
+      if (const Field* field = field_in(branch, column)) unsought_.emplace_back(&branch, field);
+    }
+  }
+
+  /// Covers what it can of the parts for which `is_wanted`, where a walk that stops after `limit`
+  /// rows should cost less than reading them. Call it again if a run then turns out to be unusable.
+  Status choose(const PartTest& is_wanted, std::uint64_t limit) {
+    const auto is_candidate = [&](const Part& part) {
+      return part.is_exact() && !part.is_idle() && is_wanted(part);
+    };
+    if (std::any_of(planned_.parts.begin(), planned_.parts.end(), is_candidate)) {
+      for (const auto& [branch, field] : std::exchange(unsought_, {}))
+        TARN_CHECK(find_runs(*branch, *field));
+    }
+    for (bool has_changed = true; has_changed;) {
+      assign(is_candidate);
+      TARN_TRY(has_changed, decline_costly(limit));
+      if (has_changed) continue;
+      // A walk applies a deferred test by itself. The parts that it leaves need their true rows.
+      TARN_TRY(has_changed, planned_.apply_deferred([&](const Part& part) {
+        return !part.is_dropped && is_wanted(part) && !covers(part);
+      }));
+    }
+    return {};
+  }
+
+  /// Takes note that covered parts have lost rows, which a walk that was paid for has chosen.
+  void recount() {
+    const std::vector<bool> covered = covered_;
+    assign([&](const Part& part) { return covered[part.number] && !part.rows().empty(); });
+  }
+
+  bool covers(const Part& part) const { return covered_[part.number]; }
+  std::span<CoveringRun* const> runs() const { return chosen_; }
+  /// The values that a row of the result may have.
+  const Filter& test() const { return test_; }
+
+  /// Whether a chosen run has turned out to be unusable, so that what was walked is incomplete.
+  bool is_broken() const {
+    return std::any_of(chosen_.begin(), chosen_.end(),
+                       [](const CoveringRun* run) { return !run->use.is_usable(); });
+  }
+
+  /// Puts `test` to `runs`, in one batch for each branch. `ask` calls a method of `ShardLookups`.
+  using Ask = std::function<Status(ShardLookups&, std::span<RunLookup>, const Field&)>;
+  Result<std::vector<RunLookup>> look_up(std::span<CoveringRun* const> runs, const Ask& ask) {
+    std::vector<RunLookup> lookups;
+    for (CoveringRun* run : runs) lookups.push_back({&run->use});
+    for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
+      while (end < runs.size() && runs[end]->branch == runs[first]->branch) ++end;
+      TARN_CHECK(ask(runs[first]->branch->shards, std::span(lookups).subspan(first, end - first),
+                     *runs[first]->field));
+    }
+    return lookups;
+  }
+
+  /// The covered rows that are NULL. Call it at most once for each choice.
+  Result<std::vector<EqualRows>> null_rows() {
+    std::vector<EqualRows> out;
+    if (!test_.values.matches_null()) return out;
+    const Filter is_null{Filter::Kind::column, test_.column, ColumnFilter({}, true)};
+    TARN_TRY(const auto lookups, look_up(chosen_, [&](auto& shards, auto some, auto& field) {
+               return shards.query(some, field, is_null);
+             }));
+    for (std::size_t i = 0; i < lookups.size(); ++i) {
+      CoveringRun& run = *chosen_[i];
+      const Match& nulls = lookups[i].match;
+      if (run.use.is_usable() && !nulls.is_exact())
+        run.use.fault = {run.use.run->shards[0].path, "it cannot list its NULL rows"};
+      if (!run.use.is_usable() || nulls.is_empty()) continue;
+      for (const auto& [ids, part] : run.pieces) {
+        const Context& context = run.branch->context();
+        const auto start = static_cast<std::int64_t>(ids.first - *part->group->first_row_id);
+        RowSet found = rows_from(nulls.rows(), ids.first - run.use.run->range.first, ids.size());
+        RowSelection rows =
+            part->rows().intersect(RowSelection::of(part->rows().row_count(), found.shifted(start),
+                                                    Polarity::selected, context),
+                                   context);
+        run.rows -= std::min(run.rows, rows.count());
+        if (!rows.empty()) out.push_back({std::nullopt, part, std::move(rows)});
+      }
+    }
+    return out;
+  }
+
+ private:
+  /// Lists the runs that have some planned rows, and has them judged.
+  Status find_runs(PlannedBranch& branch, const Field& field) {
+    TableQuery& query = branch.query;
+    TARN_TRY(const bool enabled, query.options().boolean("global-index.enabled", true));
+    if (!enabled || !query.view.schema().primary_keys.empty()) return {};
+    const LoadedFiles* files = ViewParts::files(query.view);
+    RunJudge judge(query.state, field, query.fetcher);
+    const ColumnRuns& runs = query.state.runs_of(field);
+    for (const IndexKind& kind : query.kinds().all()) {
+      if (!kind.open || !kind.key_bounds) continue;
+      for (const Run& run : runs) {
+        if (run.type != kind.name) continue;
+        const BucketParts& bucket = planned_.bucket_of(branch, run.bucket);
+        if (!bucket.are_disjoint || bucket.within(run.range).empty()) continue;
+        runs_.push_back({&branch, &field, PlannedRows::use_of(branch, run, kind)});
+        if (run.state != RunState::undecided) continue;
+        if (files) {
+          TARN_CHECK(judge.decide(run, files->find(run.bucket)));
+        } else {
+          branch.proof.add(field, run);
+        }
+      }
+    }
+    return branch.shards.await_proof();
+  }
+
+  /// Gives each id to the first run that has it, and then keeps the parts that lack none.
+  void assign(const PartTest& is_candidate) {
+    std::vector<std::uint64_t> ids_held(planned_.parts.size());
+    std::map<const BucketParts*, RangeList> taken;
+    for (CoveringRun& run : runs_) {
+      run.pieces.clear();
+      if (run.is_declined || !run.use.is_usable()) continue;
+      const RowRange range = run.use.run->range;
+      const BucketParts& bucket = planned_.bucket_of(*run.branch, run.use.run->bucket);
+      RangeList& before = taken[&bucket];
+      for (const RowRange own : ranges_without({range}, before)) {
+        for (Part* part : bucket.within(own)) {
+          if (!is_candidate(*part)) continue;
+          run.pieces.push_back({intersection(own, part->row_ids()), part});
+          ids_held[part->number] += run.pieces.back().ids.size();
+        }
+      }
+      if (before.empty() || before.back().first <= range.first) {
+        extend(before, range);
+      } else {
+        before.push_back(range);
+        before = merged_ranges(std::move(before));
+      }
+    }
+    covered_.assign(ids_held.size(), false);
+    for (const Part& part : planned_.parts) {
+      covered_[part.number] =
+          ids_held[part.number] != 0 && ids_held[part.number] == part.rows().row_count();
+    }
+    chosen_.clear();
+    for (CoveringRun& run : runs_) {
+      std::erase_if(run.pieces, [&](const auto& piece) { return !covers(*piece.part); });
+      run.rows = 0;
+      for (const auto& [ids, part] : run.pieces) run.rows += part->count_in(ids);
+      run.is_whole = run.use.run->is_dense && run.rows == run.use.run->range.size();
+      if (run.rows != 0) chosen_.push_back(&run);
+    }
+  }
+
+  /// A walk is taken to meet the selected rows evenly, so a limit cuts each run's bytes alike.
+  Result<bool> decline_costly(std::uint64_t limit) {
+    double selected = 0;
+    for (const CoveringRun* run : chosen_) selected += static_cast<double>(run->rows);
+    const double share = std::min(1.0, static_cast<double>(limit) / std::max(selected, 1.0));
+    const auto cost_of = [&](const CoveringRun& run) {
+      double bytes = 0;
+      for (const Shard& shard : run.use.run->shards)
+        bytes += static_cast<double>(shard.entry->file_size);
+      return std::ceil(share * (run.bytes ? static_cast<double>(*run.bytes) : bytes));
+    };
+    const auto is_costly = [&](const CoveringRun& run) {
+      return !is_worth_reading(static_cast<std::uint64_t>(std::min(cost_of(run), 1e18)), run.rows);
+    };
+    const auto budget = planned_.branches().front().query.lookup_budget();
+    // The size of its files is enough to tell that a run is cheap, and spares opening it.
+    std::vector<CoveringRun*> unsure;
+    for (CoveringRun* run : chosen_) {
+      if (has_test_ && !run->bytes && (budget || is_costly(*run))) unsure.push_back(run);
+    }
+    TARN_TRY(const auto lookups, look_up(unsure, [&](auto& shards, auto some, auto& field) {
+               return shards.estimate(some, field, test_);
+             }));
+    for (std::size_t i = 0; i < unsure.size(); ++i) unsure[i]->bytes = lookups[i].bytes;
+    double total = 0;
+    for (CoveringRun* run : chosen_) {
+      run->is_declined = is_costly(*run);
+      if (!run->is_declined) total += cost_of(*run);
+    }
+    bool has_changed = is_broken();
+    for (CoveringRun* run : chosen_) {
+      run->is_declined |= budget && total > static_cast<double>(*budget);
+      has_changed |= run->is_declined;
+    }
+    return has_changed;
+  }
+
+  PlannedRows& planned_;
+  Filter test_;
+  bool has_test_ = false;
+  std::vector<std::pair<PlannedBranch*, const Field*>> unsought_;
+  std::list<CoveringRun> runs_;  // by branch, with the kinds that come first in front
+  std::vector<CoveringRun*> chosen_;
+  std::vector<bool> covered_;  // by the number of the part
+};
+
+}  // namespace tarn::inline v1::detail

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <tarn/arrow/detail/array_builder.hpp>
+#include <tarn/scan/detail/answers/known_values.hpp>
+
+namespace tarn::inline v1 {
+
+/// What a batch of keys has in each row.
+enum class KeyForm : std::uint8_t {
+  values,        ///< The value of a row of the result.
+  with_row_ids,  ///< That, and `_ROW_ID`.
+  distinct,      ///< A value, which may be NULL, and `_COUNT`: how many rows have it.
+};
+
+/// A query that needs just one column. Later releases add members, so set them by name.
+struct KeyRequest {
+  std::string column{};
+  KeyForm form = KeyForm::with_row_ids;
+  /// Absent: any order will do. Distinct values then ascend, with NULL last.
+  std::optional<SortOrder> order{};
+  /// Only this many of the first rows are needed, as in `plan_first_rows`. It takes an order, and
+  /// cannot go with `KeyForm::distinct`.
+  std::optional<std::uint64_t> limit{};
+  std::size_t batch_size = 8192;  ///< The most rows in a batch: from 1 to 2^24.
+  bool exact_summary = false;     ///< As in `Aggregates`.
+};
+
+/// Gives the values of one column as Arrow batches, from its global indexes and from files whose
+/// metadata shows that they hold one value. It reads no data file. It has one owner.
+class IndexKeyReader {
+ public:
+  /// It plans the query, and opens the indexes. `context` serves this query alone. Its memory must
+  /// outlive the reader, the batches and the splits.
+  static Result<IndexKeyReader> open(const SnapshotView& view, const Query& query,
+                                     const KeyRequest& request, const Context& context) {
+    using namespace detail;
+    TARN_CHECK(check(request));
+    TARN_TRY(const Field column, ordered_column(view.schema(), request.column));
+    TARN_TRY(auto planned,
+             PlannedRows::start(view, query, {&column.name, 1}, !request.exact_summary, context));
+    TARN_CHECK(planned->add_all());
+    IndexKeyReader out(request, column, context.float_order);
+    ShardMerge::Rules rules{.with_ids = request.form == KeyForm::with_row_ids};
+    if (request.order || request.form == KeyForm::distinct) rules.order = out.order_;
+    std::optional<TopN> top;
+    if (request.limit)
+      top = {*request.limit, request.order->descending, request.order->nulls_first};
+    out.stream_ = std::make_unique<KnownValues>(std::move(planned), column, rules);
+    TARN_TRY(out.left_, out.stream_->start(top));
+    return out;
+  }
+
+  /// The columns of the batches: the key, and then any `_ROW_ID` or `_COUNT`. A timestamp has at
+  /// least the milliseconds that Paimon keeps. `schema_to_arrow` gives their Arrow schema.
+  const Schema& columns() const { return columns_; }
+
+  /// The rows that no batch speaks for, which the host must read. They are in no order, and may
+  /// have values that the batches have too.
+  const std::vector<PlannedSplit>& left() const { return left_; }
+
+  /// Of the plan, before any rows were answered for.
+  const PlanSummary& summary() const { return stream_->planned().summary(); }
+
+  /// A struct array that is not empty, or nothing after the last. An error is final.
+  Result<std::optional<ArrowOwner<ArrowArray>>> next() {
+    // A call that fails, or that a host's exception ends, may have lost rows.
+    TARN_CHECK(status_);
+    status_ = Error(ErrorCode::io, "reading keys was ended by an exception");
+    auto batch = read_batch();
+    status_ = batch ? Status() : Status(batch.error());
+    stream_->planned().report_work();
+    return batch;
+  }
+
+ private:
+  using Builder = detail::ScalarArrayBuilder;
+
+  static Status check(const KeyRequest& request) {
+    if (request.batch_size == 0 || request.batch_size > 1 << 24)
+      return detail::invalid("a batch must hold from 1 to 2^24 rows, not ", request.batch_size);
+    if (request.limit && (!request.order || request.form == KeyForm::distinct))
+      return detail::invalid("a limit on keys needs an order, and cannot count distinct values");
+    return {};
+  }
+
+  IndexKeyReader(const KeyRequest& request, const Field& column, FloatOrder floats)
+      : form_(request.form),
+        batch_size_(request.batch_size),
+        order_(column.type, request.order.value_or(SortOrder()), floats),
+        columns_{column} {
+    DataType& type = columns_[0].type;
+    if (type.is_timestamp() && type.precision() < 3)
+      type = type.kind() == TypeKind::timestamp ? types::timestamp(3) : types::timestamp_ltz(3);
+    type = type.with_nullable(true);
+    if (form_ == KeyForm::values) return;
+    columns_.push_back({form_ == KeyForm::distinct ? "_COUNT" : std::string(detail::row_id_column),
+                        types::bigint().with_nullable(false)});
+  }
+
+  Result<std::optional<ArrowOwner<ArrowArray>>> read_batch() {
+    if (rows_.count == 0) TARN_CHECK(stream_->next(rows_));
+    if (rows_.count == 0) return std::nullopt;
+    std::pmr::memory_resource* memory = stream_->planned().context().memory;
+    TARN_TRY(Builder keys, Builder::create(columns_[0].type, batch_size_, memory));
+    TARN_TRY(Builder numbers,
+             Builder::create(types::bigint(), form_ == KeyForm::values ? 0 : batch_size_, memory));
+    while (rows_.count != 0 && !keys.is_full()) {
+      if (!rows_.key) {
+        keys.add_null();
+      } else if (!keys.add(*rows_.key)) {
+        return detail::unsupported("column ", quote(columns_[0].name),
+                                   " has a value that is outside the range of its Arrow type");
+      }
+      if (form_ == KeyForm::distinct) {
+        TARN_TRY(const std::uint64_t count, count_equal_rows());
+        numbers.add_bigint(count);
+        continue;
+      }
+      if (form_ == KeyForm::with_row_ids) {
+        numbers.add_bigint(rows_.first_id + rows_.ids[0]);
+        rows_.ids = rows_.ids.subspan(1);
+      }
+      if (--rows_.count == 0) TARN_CHECK(stream_->next(rows_));
+    }
+    detail::ArrowArrayParts batch{.length = keys.size()};
+    batch.buffers.emplace_back(memory);
+    batch.children.push_back(std::move(keys).finish());
+    if (form_ != KeyForm::values) batch.children.push_back(std::move(numbers).finish());
+    return detail::make_arrow_array(std::move(batch));
+  }
+
+  /// Passes all the rows that tie with the present ones.
+  Result<std::uint64_t> count_equal_rows() {
+    const auto rank = [&] { return rows_.key ? *rows_.key : order_.null(); };
+    counted_.number = rank().number;
+    counted_.bytes.assign(rank().bytes);
+    std::uint64_t count = 0;
+    while (rows_.count != 0 && !order_.before(counted_, rank())) {
+      count += rows_.count;
+      TARN_CHECK(stream_->next(rows_));
+    }
+    return count;
+  }
+
+  KeyForm form_;
+  std::size_t batch_size_;
+  ValueOrder order_;
+  Schema columns_;
+  std::unique_ptr<detail::KnownValues> stream_;
+  std::vector<PlannedSplit> left_;
+  detail::KnownValues::Rows rows_;  // those that are still to be given of the stream's last
+  Key counted_;
+  Status status_;
+};
+
+}  // namespace tarn::inline v1
