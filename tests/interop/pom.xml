@@ -16,6 +16,8 @@
     <interop.build>${project.basedir}/../../build/maven/${paimon.version}</interop.build>
     <!-- The program under test, as an absolute path. -->
     <tarn>${project.basedir}/../../build/release/tarn</tarn>
+    <!-- The S3 server, as an absolute path. Without it, the tests on S3 are skipped. -->
+    <rclone></rclone>
 
     <hadoop.version>3.4.1</hadoop.version>
     <maven.compiler.release>17</maven.compiler.release>
@@ -61,6 +63,13 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <version>1.7.36</version>
+    </dependency>
+    <!-- What Paimon's REST server for tests runs on. -->
+    <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>mockwebserver</artifactId>
+      <version>4.12.0</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -113,6 +122,7 @@
           <workingDirectory>${project.build.directory}</workingDirectory>
           <systemPropertyVariables>
             <tarn.program>${tarn}</tarn.program>
+            <rclone.program>${rclone}</rclone.program>
             <goldens.dir>${project.basedir}/../../goldens</goldens.dir>
           </systemPropertyVariables>
         </configuration>
@@ -137,6 +147,27 @@
                 </artifactItem>
               </artifactItems>
               <outputDirectory>${project.build.outputDirectory}</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- That server alone, from the last release that published its tests. -->
+          <execution>
+            <id>rest-server</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.paimon</groupId>
+                  <artifactId>paimon-core</artifactId>
+                  <version>2.0.0</version>
+                  <classifier>tests</classifier>
+                </artifactItem>
+              </artifactItems>
+              <includes>org/apache/paimon/rest/**</includes>
+              <excludes>**/*Test.class,**/*Test$*.class,**/Test*.class,**/*TestCase*.class</excludes>
+              <outputDirectory>${project.build.testOutputDirectory}</outputDirectory>
             </configuration>
           </execution>
           <!-- For the script "run". -->

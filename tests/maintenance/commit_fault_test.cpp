@@ -6,6 +6,7 @@
 
 #include <tarn/io/local_file_system.hpp>
 
+#include "maintenance/model_catalog.hpp"
 #include "maintenance/model_table.hpp"
 #include "support/faults.hpp"
 #include "support/files.hpp"
@@ -59,7 +60,24 @@ std::set<std::string> files_of_latest(const Table& table, const std::vector<Inde
   return paths;
 }
 
-TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
+/// `hook` sees each request as it sees a call to a file system: before and after its effect.
+Result<MaintenanceReport> run_hook_by_catalog(FileSystem& store, FileSystem& files,
+                                              const HookedFiles::Hook& hook, std::int64_t data,
+                                              const MaintenanceHost& host) {
+  ModelCatalog catalog(store);
+  catalog.network = [&](const HttpRequest& request) -> Result<HttpReply> {
+    TARN_CHECK(hook({"request", request.url, false}));
+    HttpReply reply = catalog.serve(request);
+    TARN_CHECK(hook({"request", request.url, true}));
+    return reply;
+  };
+  RestSettings settings = catalog.settings();
+  settings.max_retries = 0;  // or they would hide each single fault
+  TARN_TRY(const Table table, catalog.open(files, settings));
+  return maintain_after_commit(table, data, host);
+}
+
+void fail_every_call_in_turn(bool by_catalog) {
   MemoryFiles original;
   ModelTable model(original, two_shards());
   const std::int64_t data = prepare_round(model);
@@ -71,15 +89,17 @@ TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
       MemoryFiles files = original;
       int calls = 0;
       std::string what;
-      HookedFiles faulty(files, [&](const Call& call) -> Status {
+      const HookedFiles::Hook hook = [&](const Call& call) -> Status {
         if (calls == victim)
           what = detail::concat(call.name, call.done ? " after " : " ", call.path);
         const int number = calls++;
         if (number == victim || (outage && number > victim))
           return Error(ErrorCode::io, "fault", 77);
         return {};
-      });
-      const auto result = run_hook(faulty, "/t", data, host);
+      };
+      HookedFiles faulty(files, hook);
+      const auto result = by_catalog ? run_hook_by_catalog(files, faulty, hook, data, host)
+                                     : run_hook(faulty, "/t", data, host);
       if (calls <= victim) break;
       SCOPED_TRACE(what + (outage ? ", and on" : ""));
       if (result) {
@@ -95,6 +115,13 @@ TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
     }
   }
   EXPECT_GT(failures, 200);
+}
+
+TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
+  fail_every_call_in_turn(/*by_catalog=*/false);
+}
+TEST(CommitFaults, EveryCallFailsInTurnUnderARestCatalog) {
+  fail_every_call_in_turn(/*by_catalog=*/true);
 }
 
 TEST(CommitFaults, EveryAllocationOfTheHostsMemoryFailsInTurn) {

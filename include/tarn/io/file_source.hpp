@@ -15,8 +15,7 @@ namespace tarn::inline v1 {
 class FileSource {
  public:
   static Result<FileSource> open(const std::string& path) {
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    TARN_TRY(auto file, detail::Descriptor::open(path, O_RDONLY | O_NONBLOCK));
+    TARN_TRY(auto file, detail::Descriptor::open_to_read(path));
     TARN_TRY(const auto size, file.size());
     return FileSource(std::make_shared<const detail::Descriptor>(std::move(file)), size);
   }
@@ -43,7 +42,7 @@ class FileSource {
 class MappedSource : public MemorySource {
  public:
   static Result<MappedSource> open(const std::string& path) {
-    TARN_TRY(const auto file, detail::Descriptor::open(path, O_RDONLY | O_NONBLOCK));
+    TARN_TRY(const auto file, detail::Descriptor::open_to_read(path));
     TARN_TRY(const auto size, file.size());
     if (size == 0) return MappedSource(Buffer{});
     void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);

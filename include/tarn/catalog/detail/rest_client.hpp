@@ -14,14 +14,17 @@
 
 namespace tarn::inline v1::detail {
 
-/// Text as one segment of a URL's path, or one value of its query.
+/// Text as one segment of a URL's path, or one value of its query. Servers compare some segments
+/// undecoded, so this spells them as Paimon's clients do: as in a form, with `+` for a space.
 inline std::string percent_encoded(std::string_view text) {
   constexpr std::string_view digits = "0123456789ABCDEF";
   std::string out;
   for (const char c : text) {
     const bool is_letter = to_lower(c) >= 'a' && to_lower(c) <= 'z';
-    if (is_letter || is_digit(c) || c == '-' || c == '_' || c == '.') {
+    if (is_letter || is_digit(c) || c == '-' || c == '_' || c == '.' || c == '*') {
       out += c;
+    } else if (c == ' ') {
+      out += '+';
     } else {
       const auto byte = static_cast<unsigned char>(c);
       out += {'%', digits[byte / 16U], digits[byte % 16U]};

@@ -49,6 +49,14 @@ class Descriptor {
     return Descriptor(number, path);
   }
 
+  /// Does not wait for a named pipe to get a writer. But it does wait for a process that has a
+  /// lease on the file, as an NFS or Samba server may, to let go.
+  static Result<Descriptor> open_to_read(const std::string& path) {
+    Result<Descriptor> file = open(path, O_RDONLY | O_NONBLOCK);
+    if (!file && file.error().host_code() == EWOULDBLOCK) return open(path, O_RDONLY);
+    return file;
+  }
+
   Descriptor(int number, std::string path) : number_(number), path_(std::move(path)) {}
   Descriptor(Descriptor&& other) noexcept
       : number_(std::exchange(other.number_, -1)), path_(std::move(other.path_)) {}

@@ -53,7 +53,11 @@ final class OrdersTable {
   private long nextId;
 
   OrdersTable(Path warehouse, String name, Map<String, String> options) throws Exception {
-    table = create(warehouse, name,
+    this(catalogOf(warehouse), name, options);
+  }
+
+  OrdersTable(Catalog catalog, String name, Map<String, String> options) throws Exception {
+    table = create(catalog, name,
         Schema.newBuilder()
             .column("id", DataTypes.BIGINT())
             .column("day", DataTypes.INT())
@@ -69,10 +73,18 @@ final class OrdersTable {
 
   static FileStoreTable create(Path warehouse, String name, Schema.Builder schema)
       throws Exception {
+    return create(catalogOf(warehouse), name, schema);
+  }
+
+  private static Catalog catalogOf(Path warehouse) {
     CatalogContext context =
         CatalogContext.create(new org.apache.paimon.fs.Path(warehouse.toString()));
     context.options().set("cache-enabled", "false");
-    Catalog catalog = CatalogFactory.createCatalog(context);
+    return CatalogFactory.createCatalog(context);
+  }
+
+  private static FileStoreTable create(Catalog catalog, String name, Schema.Builder schema)
+      throws Exception {
     catalog.createDatabase("shop", true);
     catalog.createTable(Identifier.create("shop", name), schema.build(), false);
     return (FileStoreTable) catalog.getTable(Identifier.create("shop", name));

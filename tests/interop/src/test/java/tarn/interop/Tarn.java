@@ -18,9 +18,18 @@ final class Tarn {
   private static final Path PROGRAM = Path.of(System.getProperty("tarn.program"));
   private static final long TIMEOUT_SECONDS = 120;
 
+  record Run(int status, String out, String err) {}
+
   private final Path scratch;
+  private final Map<String, String> environment;
 
   Tarn(Path scratch) {
+    this(scratch, System.getenv());
+  }
+
+  /** The program inherits no variable but those of {@code environment}. */
+  Tarn(Path scratch, Map<String, String> environment) {
+    this.environment = environment;
     assertTrue(Files.isExecutable(PROGRAM), PROGRAM + " is not a program; build it, or set -Dtarn");
     this.scratch = scratch;
   }
@@ -39,13 +48,21 @@ final class Tarn {
 
   /** Runs a command that must succeed, and returns its JSON output. */
   JsonNode run(List<String> args) throws IOException, InterruptedException {
+    Run done = attempt(args);
+    assertEquals(0, done.status(), args + ": " + done.err());
+    return Json.parse(done.out());
+  }
+
+  Run attempt(List<String> args) throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(List.of(PROGRAM.toString()));
     command.addAll(args);
     command.addAll(List.of("--format", "json"));
     Path out = scratch.resolve("stdout");
     Path err = scratch.resolve("stderr");
-    Process process = new ProcessBuilder(command)
-                          .directory(scratch.toFile())
+    ProcessBuilder builder = new ProcessBuilder(command);
+    builder.environment().clear();
+    builder.environment().putAll(environment);
+    Process process = builder.directory(scratch.toFile())
                           .redirectOutput(out.toFile())
                           .redirectError(err.toFile())
                           .start();
@@ -56,7 +73,6 @@ final class Tarn {
     } finally {
       process.destroyForcibly();
     }
-    assertEquals(0, process.exitValue(), command + ": " + Files.readString(err));
-    return Json.parse(Files.readString(out));
+    return new Run(process.exitValue(), Files.readString(out), Files.readString(err));
   }
 }
