@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <mutex>
 #include <random>
@@ -18,6 +19,11 @@
 #include "s3_errors.hpp"
 
 namespace cli {
+
+void set_s3_defaults() {
+  // Otherwise uploads are sent in chunks with a trailing checksum, which many stores refuse.
+  ::setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required", /*replace=*/0);
+}
 
 #ifdef ARROW_S3
 namespace {
