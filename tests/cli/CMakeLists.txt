@@ -1,2 +1,15 @@
 add_test(NAME cli.global_index COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/global_index.sh
                                        $<TARGET_FILE:tarn_cli> ${PROJECT_SOURCE_DIR}/goldens)
+
+find_package(Python3 3.11 COMPONENTS Interpreter)
+if(NOT Python3_FOUND OR NOT TARGET tarn_parquet)
+  return()
+endif()
+
+function(tarn_add_program_test name)
+  add_test(NAME cli.${name}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
+  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT "TARN=$<TARGET_FILE:tarn_cli>")
+endfunction()
+
+tarn_add_program_test(jobs)

@@ -12,6 +12,7 @@
 
 #include <tarn/version.hpp>
 
+#include "memory.hpp"
 #include "output.hpp"
 
 namespace cli {
@@ -40,6 +41,7 @@ class Commands {
 
   /// Returns the exit status.
   int run(int argc, char** argv) {
+    report_failed_allocations();
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
@@ -103,8 +105,17 @@ inline constexpr TableCommand maintain_command{
     "maintain", "Bring a table's declared global indexes up to date"};
 inline constexpr TableCommand search_command{
     "search", "Find nearest neighbours or full-text hits in a table"};
+inline constexpr TableCommand plan_command{
+    "plan", "Start maintenance in steps: write a task for each shard to build"};
+inline constexpr TableCommand build_shard_command{"build-shard",
+                                                  "Run one task of a plan, on any machine"};
+inline constexpr TableCommand publish_command{"publish",
+                                              "Commit the shards of a plan as one snapshot"};
+inline constexpr TableCommand discard_command{"discard",
+                                              "Remove the shards of a plan that was not published"};
 
 // Each is defined in parquet/, in the source of its name.
+void add_job_commands(Commands& commands);
 void add_scan_command(Commands& commands);
 void add_maintain_command(Commands& commands);
 void add_search_command(Commands& commands);

@@ -24,6 +24,8 @@ inline tarn::Context host_context() {
 
 inline constexpr int exit_bad_data = 1;
 inline constexpr int exit_wrong_usage = 2;
+inline constexpr int exit_superseded = 3;  ///< This and the next are only for `publish`.
+inline constexpr int exit_outcome_unknown = 4;
 
 /// Marks an error as a fault of the command line rather than of the data.
 inline tarn::Error usage_error(std::string message) {
@@ -64,10 +66,12 @@ inline tarn::Result<std::uint64_t> parse_size(const char* option, const std::str
   return from_arguments(tarn::parse_memory_size(argument).within(option));
 }
 
-/// Prints the error on one line, and returns the exit status.
+/// Prints the error on one line, and returns the exit status, which its host code may give negated.
 inline int fail(const tarn::Error& error) {
   std::fprintf(stderr, "tarn: %s\n", tarn::printable(error.to_string()).c_str());
-  return error.host_code() == -exit_wrong_usage ? exit_wrong_usage : exit_bad_data;
+  const bool gives_status =
+      error.host_code() <= -exit_wrong_usage && error.host_code() >= -exit_outcome_unknown;
+  return gives_status ? static_cast<int>(-error.host_code()) : exit_bad_data;
 }
 
 /// One line on standard error that says how long work is going, if that is a terminal.

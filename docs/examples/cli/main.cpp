@@ -60,7 +60,9 @@ int main(int argc, char** argv) {
   cli::Commands commands;
   cli::add_file_commands(commands);
   cli::add_options_command(commands);
-  for (const auto& table : {cli::scan_command, cli::maintain_command, cli::search_command}) {
+  for (const auto& table :
+       {cli::scan_command, cli::maintain_command, cli::search_command, cli::plan_command,
+        cli::build_shard_command, cli::publish_command, cli::discard_command}) {
     // Only the other executable knows these commands' options, so this one must not parse them.
     if (argc > 1 && std::string_view(argv[1]) == table.name) return cli::fail(cli::hand_over(argv));
     commands.add(table.name, table.description,

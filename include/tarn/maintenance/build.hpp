@@ -71,12 +71,25 @@ inline Status feed_builder(const ShardTask& task, ColumnReader& reader, PayloadB
   return invalid("the task has no slice for row ", next);
 }
 
+/// A job's id is the first three groups of the UUID in each of its payloads' names.
+inline constexpr std::size_t job_id_size = 18;
+
+inline Status check_job_id(const std::string& job) {
+  if (job.empty() || (job.size() == job_id_size &&
+                      job.find_first_not_of("0123456789abcdef-") == std::string::npos))
+    return {};
+  return invalid(quote(job), " is not the id of a job");
+}
+
+inline std::string job_marker(const ShardTask& task) { return "-global-index-" + task.job; }
+
 inline Result<std::optional<IndexEntry>> write_payload(const ShardTask& task,
                                                        PayloadBuilder& builder, FileSystem& files) {
   const std::string& type = task.definition.type;
   TARN_TRY(const std::string uuid, random_uuid());
-  std::string name = concat(is_vector_type(type) ? "vector-" : "", type, "-global-index-", uuid,
-                            schema_name_marker, task.schema_id, payload_extension);
+  std::string name =
+      concat(is_vector_type(type) ? "vector-" : "", type, job_marker(task),
+             uuid.substr(task.job.size()), schema_name_marker, task.schema_id, payload_extension);
   const std::string path = task.folder + "/" + name;
   TARN_TRY(const auto file, files.create(path, IfExists::replace));
   CountingSink sink(*file);
@@ -168,6 +181,7 @@ inline Result<ShardResult> build_shard(const ShardTask& task, FileSystem& files,
   const IndexDefinition& definition = task.definition;
   const std::string subject = detail::concat("indexing column ", quote(definition.column.name),
                                              " from row id ", task.rows.first);
+  TARN_CHECK(detail::check_job_id(task.job));
   TARN_TRY(const IndexFamily* family, detail::family_for(families, definition));
   TARN_TRY(const auto builder, family->new_builder(definition, resources).within(subject));
   TARN_CHECK(

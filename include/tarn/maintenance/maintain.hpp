@@ -145,13 +145,24 @@ class MaintenanceRound {
     return std::nullopt;
   }
 
+  Result<std::size_t> builds_at_a_time(const MaintenancePlan& plan,
+                                       const std::vector<std::size_t>& missing) const {
+    std::uint64_t most = host_.executor ? host_.parallelism : 1;
+    for (const std::size_t i : missing) {
+      const ShardTask& task = plan.tasks[i];
+      TARN_TRY(const IndexFamily* family, family_for(host_.families, task.definition));
+      const std::uint64_t least = family->least_memory(task.definition, task.rows.size());
+      if (least != 0) most = std::min(most, host_.memory_budget / least);
+    }
+    return std::clamp<std::size_t>(most, 1, missing.size());
+  }
+
   /// Fills `results_` for the plan's tasks.
   Status build(const MaintenancePlan& plan) {
     const std::vector<std::size_t> missing = reuse_results(plan.tasks);
     if (missing.empty()) return {};
     if (!host_.columns) return invalid("building an index needs MaintenanceHost::columns");
-    const std::size_t threads =
-        host_.executor ? std::clamp<std::size_t>(host_.parallelism, 1, missing.size()) : 1;
+    TARN_TRY(const std::size_t threads, builds_at_a_time(plan, missing));
     const BuildResources resources{table_.context(), host_.memory_budget / threads,
                                    host_.spill_files, host_.spill_folder};
     std::uint64_t total = 0;

@@ -20,6 +20,7 @@ struct ShardTask {
   std::int64_t schema_id = 0;
   std::string folder{};      ///< For the payload.
   bool is_external = false;  ///< Whether `folder` is other than the table's own.
+  std::string job{};  ///< Empty, or from `new_job_id`. It becomes part of the payload's name.
 
   friend bool operator==(const ShardTask&, const ShardTask&) = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -115,6 +116,14 @@ class VectorFamily final : public IndexFamily {
     }
     TARN_TRY(const auto reader, IvfFlatReader<AnySource>::open(payload.source, context));
     return reader.verify();
+  }
+
+  std::uint64_t least_memory(const IndexDefinition& definition, std::uint64_t rows) const override {
+    const auto options = detail::vector_options_of(definition);
+    // A row has its vector, its id and its place in a list. No shard that fits has 2^32 rows.
+    return options ? std::min<std::uint64_t>(rows, UINT32_MAX) *
+                         (options->dimension * sizeof(float) + 32)
+                   : 0;
   }
 
  private:

@@ -50,6 +50,8 @@ template <class T>
 auto members_since_2(T& v) {
   if constexpr (IsA<T, MaintenancePlan>) {
     return std::tie(v.base_fingerprint, v.renewed, v.notes);
+  } else if constexpr (IsA<T, ShardTask>) {
+    return std::tie(v.job);
   } else {
     return std::tuple();
   }

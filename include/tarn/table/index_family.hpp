@@ -91,6 +91,12 @@ class IndexFamily {
                                PayloadCheck /*depth*/, const Context& /*context*/) const {
     return detail::unsupported("only its size was checked");
   }
+  /// About how much a builder must hold for `rows`, whatever its budget. Maintenance runs no more
+  /// builds at a time than its memory has room for.
+  virtual std::uint64_t least_memory(const IndexDefinition& /*definition*/,
+                                     std::uint64_t /*rows*/) const {
+    return 0;
+  }
 };
 
 /// The families that a host links. The first that builds a type is used for it.

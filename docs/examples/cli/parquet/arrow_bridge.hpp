@@ -22,6 +22,7 @@ namespace cli {
 inline tarn::Status from_arrow(const arrow::Status& status) {
   if (status.ok()) return {};
   using tarn::ErrorCode;
+  if (status.IsOutOfMemory()) return tarn::Error(ErrorCode::limit, "out of memory");
   return tarn::Error(status.IsNotImplemented() ? ErrorCode::unsupported
                      : status.IsIOError()      ? ErrorCode::io
                                                : ErrorCode::corrupt,

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   cli::Commands commands;
   cli::add_scan_command(commands);
   cli::add_maintain_command(commands);
+  cli::add_job_commands(commands);
   cli::add_search_command(commands);
   cli::add_inspect_command(commands);
   return commands.run(argc, argv);

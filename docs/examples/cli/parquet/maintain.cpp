@@ -1,7 +1,4 @@
-#include <atomic>
-#include <csignal>
-#include <filesystem>
-#include <future>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,9 +10,13 @@
 #include "column_reader.hpp"
 #include "commands.hpp"
 #include "families.hpp"
+#include "interrupts.hpp"
+#include "maintenance_arguments.hpp"
+#include "memory.hpp"
 #include "plan_report.hpp"
 #include "storage.hpp"
 #include "table_choice.hpp"
+#include "threads.hpp"
 
 namespace cli {
 namespace {
@@ -23,51 +24,23 @@ namespace {
 struct MaintainArguments {
   StorageArguments storage;
   std::vector<std::string> options;
-  std::string build;
-  std::string drop;
+  IndexChoice indexes;
   std::optional<std::int64_t> after_snapshot;
-  std::string memory = "1 gb";
+  std::string memory;
   std::size_t threads = std::max(1U, std::thread::hardware_concurrency());
   bool dry_run = false;
 };
 
-struct NamedIndex {
-  std::string column;
-  std::string type;
-};
-
-std::atomic<bool> interrupted = false;
-
-/// The first interrupt lets maintenance remove its unpublished files. A second ends the process.
-void cancel_on_interrupt() {
-  for (const int number : {SIGINT, SIGTERM}) {
-    static_cast<void>(std::signal(number, [](int caught) {
-      interrupted = true;
-      static_cast<void>(std::signal(caught, SIG_DFL));
-    }));
-  }
-}
-
-tarn::Result<NamedIndex> named_index(const std::string& argument) {
-  const std::size_t equals = argument.rfind('=');
-  if (equals == 0 || equals == std::string::npos || equals + 1 == argument.size()) {
-    return usage_error("--build and --drop need COLUMN=TYPE, not " + tarn::quote(argument));
-  }
-  return NamedIndex{argument.substr(0, equals), argument.substr(equals + 1)};
-}
-
-tarn::Result<tarn::MaintenancePlan> plan_only(const tarn::TableView& view,
-                                              const MaintainArguments& arguments,
-                                              const std::optional<NamedIndex>& index,
-                                              const tarn::MaintenanceHost& host) {
-  if (!arguments.drop.empty())
-    return tarn::plan_drop(view, index->column, index->type, host.families);
-  if (index) {
-    TARN_TRY(const auto one,
-             tarn::define_index(view.schema(), index->column, index->type, host.overrides));
-    return tarn::plan_indexes(view, {&one, 1}, host.families);
-  }
-  return tarn::plan_maintenance(view, host.families, host.overrides);
+tarn::Result<tarn::MaintenanceReport> start_round(const tarn::Table& table,
+                                                  const MaintainArguments& arguments,
+                                                  const std::optional<NamedIndex>& index,
+                                                  const tarn::MaintenanceHost& host) {
+  if (index && arguments.indexes.build.empty())
+    return tarn::drop_index(table, index->column, index->type, host);
+  if (index) return tarn::build_index(table, index->column, index->type, host);
+  if (arguments.after_snapshot)
+    return tarn::maintain_after_commit(table, *arguments.after_snapshot, host);
+  return tarn::maintain(table, host);
 }
 
 tarn::Result<tarn::MaintenanceReport> run_round(const tarn::Table& table,
@@ -78,38 +51,30 @@ tarn::Result<tarn::MaintenanceReport> run_round(const tarn::Table& table,
   host.progress = [&](std::uint64_t done, std::uint64_t total) {
     progress.show("rows indexed, of " + std::to_string(total), done);
   };
-  std::vector<std::future<void>> workers;  // each is joined on the way out
-  host.executor = [&](std::function<void()> job) {
-    workers.push_back(std::async(std::launch::async, std::move(job)));
-  };
-  cancel_on_interrupt();
-  if (!arguments.drop.empty()) return tarn::drop_index(table, index->column, index->type, host);
-  if (index) return tarn::build_index(table, index->column, index->type, host);
-  if (arguments.after_snapshot)
-    return tarn::maintain_after_commit(table, *arguments.after_snapshot, host);
-  return tarn::maintain(table, host);
+  Threads workers(host.parallelism - 1);
+  host.executor = [&](std::function<void()> job) { workers.run(std::move(job)); };
+  const Interrupts interrupts;
+  auto done = start_round(table, arguments, index, host);
+  workers.finish();
+  return done;
 }
 
 tarn::Result<Report> maintain(const MaintainArguments& arguments, const Output& output) {
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
-  tarn::MaintenanceHost host{.parallelism = arguments.threads,
-                             .spill_files = storage.get(),
-                             .spill_folder = std::filesystem::temp_directory_path().string()};
+  TARN_TRY(const MemoryShares memory, MemoryShares::of(arguments.memory, arguments.threads));
+  tarn::TemporaryFileSystem spills(spill_folder());
+  tarn::MaintenanceHost host{
+      .parallelism = memory.threads, .memory_budget = memory.for_builders, .spill_files = &spills};
   TARN_TRY(host.families, host_families());
   TARN_TRY(host.overrides, parse_options(arguments.options));
-  TARN_TRY(host.memory_budget, parse_size("--memory", arguments.memory));
-  std::optional<NamedIndex> index;
-  if (const std::string name = arguments.build + arguments.drop; !name.empty()) {
-    TARN_TRY(index, named_index(name));
-  }
+  TARN_TRY(const auto index, arguments.indexes.named());
   tarn::Context context = storage->context();
-  context.cancelled = &interrupted;
+  context.cancelled = Interrupts::flag();
   TARN_TRY(const auto table, storage->open_table(host.overrides, context));
 
   if (arguments.dry_run) {
-    TARN_CHECK(tarn::check_maintenance_overrides(table, host.overrides));
     TARN_TRY(const auto view, tarn::TableView::latest(table));
-    TARN_TRY(const auto plan, plan_only(view, arguments, index, host));
+    TARN_TRY(const auto plan, arguments.indexes.plan(view, host.families, host.overrides));
     Report report{{"snapshot_id", nullptr}};
     report.update(describe_plan(plan, view.schema()));
     return with_notes(std::move(report), plan.notes, output);
@@ -142,20 +107,18 @@ void add_maintain_command(Commands& commands) {
   add_verify_flag(*command, arguments->options);
   CLI::Option* dry_run =
       command->add_flag("--dry-run", arguments->dry_run, "Only say what would change");
-  CLI::Option* build =
-      command->add_option("--build", arguments->build, "Build just this index, as COLUMN=TYPE");
-  CLI::Option* drop =
-      command->add_option("--drop", arguments->drop, "Retire this index, as COLUMN=TYPE")
-          ->excludes(build);
+  arguments->indexes.add_options(*command);
   command
       ->add_option("--after-snapshot", arguments->after_snapshot,
                    "Run, or resume, the round that this data commit starts")
-      ->excludes(build, drop, dry_run);
-  command->add_option("--threads", arguments->threads, "Shards to build at a time")
-      ->check(CLI::Range(1, 4096));
+      ->excludes(dry_run)
+      ->excludes("--build")
+      ->excludes("--drop");
   command
-      ->add_option("--memory", arguments->memory, "For sorting, beyond which rows spill to TMPDIR")
-      ->capture_default_str();
+      ->add_option("--threads", arguments->threads,
+                   "Shards to build at a time, if --memory has 8mb for each")
+      ->check(CLI::Range(1, 4096));
+  add_memory_option(*command, arguments->memory);
 }
 
 }  // namespace cli

@@ -102,10 +102,8 @@ tarn::Result<std::unique_ptr<Storage>> Storage::for_table(const StorageArguments
   out->s3_settings_.connections = in_flight;
   if (in_flight == 1) return out;
   // The thread that asks makes requests too.
-  TARN_TRY(out->pool_, from_arrow(arrow::internal::ThreadPool::Make(in_flight - 1)));
-  out->executor_ = [pool = out->pool_.get()](const std::function<void()>& job) {
-    if (!pool->Spawn(job).ok()) job();  // the pool is closing
-  };
+  out->executor_ = [&pool = out->pool_.emplace(static_cast<std::size_t>(in_flight) - 1)](
+                       std::function<void()> job) { pool.run(std::move(job)); };
   context.reads.executor = &out->executor_;
   return out;
 }

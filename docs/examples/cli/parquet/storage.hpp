@@ -8,12 +8,12 @@
 #include <vector>
 
 #include <CLI/CLI.hpp>
-#include <arrow/util/thread_pool.h>
 
 #include <tarn/table.hpp>
 
 #include "catalog.hpp"
 #include "s3_file_system.hpp"
+#include "threads.hpp"
 
 namespace cli {
 
@@ -71,7 +71,7 @@ class Storage final : public tarn::FileSystem {
   tarn::Counters counters_;
   tarn::Executor executor_;
   tarn::Context context_;
-  std::shared_ptr<arrow::internal::ThreadPool> pool_;  // last, so that its jobs end first
+  std::optional<Threads> pool_;  // last, so that its jobs end first
 };
 
 }  // namespace cli

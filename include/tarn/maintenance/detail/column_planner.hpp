@@ -153,6 +153,7 @@ class ColumnPlanner {
   Status plan_bucket(const TableBucket& bucket, const RangeList& gaps) {
     std::uint64_t next = 0;
     for (const RowRange gap : gaps) {
+      TARN_CHECK(check_room_for(gap.last / width_ - gap.first / width_));
       for (next = std::max(next, gap.first); next <= gap.last;) {
         const std::uint64_t start = next - next % width_;
         const RowRange live = overlapping(bucket.live_ranges, {next, next}).front();
@@ -192,13 +193,16 @@ class ColumnPlanner {
     return add_task(bucket, {pieces[merged - 1].rows.first, pieces[0].rows.last});
   }
 
+  /// A few bytes of a manifest can state any number of rows, and so of tasks, at about 1 KiB each.
+  Status check_room_for(std::uint64_t more_tasks) const {
+    const std::uint64_t size = 1024 * std::min(plan_.tasks.size() + more_tasks, UINT64_MAX / 1024);
+    const std::uint64_t limit = view_.table().context().limits.max_payload_bytes;
+    if (size <= limit) return {};
+    return over_limit("the size of the plan", size, "max_payload_bytes", limit);
+  }
+
   Status add_task(const TableBucket& bucket, RowRange rows) {
-    // A few bytes of a manifest can state any number of rows, and so of tasks, at about 1 KiB each.
-    const std::uint64_t size = 1024 * plan_.tasks.size();
-    if (const std::uint64_t limit = view_.table().context().limits.max_payload_bytes;
-        size > limit) {
-      return over_limit("the size of the plan", size, "max_payload_bytes", limit);
-    }
+    TARN_CHECK(check_room_for(0));
     if (!folder_) {
       TARN_TRY(folder_, PayloadFolder::of(view_.table(), definition_.options));
     }
