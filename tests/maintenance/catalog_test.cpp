@@ -13,8 +13,8 @@ tarn::Result<tarn::MaintenanceReport> maintain_by_name(tarn::HttpTransport& http
                                                        tarn::FileSystem& files,
                                                        const std::string& token,
                                                        const tarn::MaintenanceHost& host) {
-  const tarn::RestSettings settings{
-      .url = "http://rest", .warehouse = "lake", .token = [&](bool) { return token; }};
+  const auto give_token = [&](bool /*was_refused*/) { return token; };
+  const tarn::RestSettings settings{.url = "http://rest", .warehouse = "lake", .token = give_token};
   TARN_TRY(const auto catalog, tarn::RestCatalog::connect(http, settings));
   TARN_TRY(const auto found, catalog.find_table("shop", "t"));
   TARN_TRY(const tarn::Table table, found.open(files));

@@ -11,15 +11,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.paimon.catalog.Identifier;
+import org.apache.paimon.data.BinaryString;
+import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.globalindex.IndexedSplit;
+import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.source.Split;
@@ -192,7 +197,24 @@ final class RestCatalogInteropTest {
       assertEquals(2, filesIn("index").size());
       orders.append(3, 10);
       checkTarnsRows();
+      checkAnUploadInParts();
     }
+  }
+
+  private void checkAnUploadInParts() throws Exception {
+    Random random = new Random(1);
+    List<GenericRow> rows = new ArrayList<>();
+    for (long id = 1000; id < 1700; id++) {
+      byte[] noise = new byte[8192];
+      random.nextBytes(noise);
+      rows.add(GenericRow.of(
+          id, 9, null, BinaryString.fromString(HexFormat.of().formatHex(noise)), null));
+    }
+    OrdersTable.write(
+        orders.table().newBatchWriteBuilder(), orders.table().rowType(), rows, files -> {});
+    List<JsonNode> sizes = run("maintain", "--build", "s=btree").findValues("file_size");
+    assertTrue(sizes.stream().anyMatch(size -> size.asLong() > 10 << 20), sizes.toString());
+    assertEquals(List.of(1345L), idsByIndex(3, rows.get(345).getString(3)));
   }
 
   /** The server acts, but tarn gets {@code reply}. */
@@ -251,22 +273,23 @@ final class RestCatalogInteropTest {
         wantedIds(), rows.findValues("id").stream().map(JsonNode::asLong).sorted().toList());
   }
 
-  /** Java's reader is given no filter, so the right rows can come only from tarn's indexes. */
   private JsonNode maintainTo(long snapshotId, String... more) throws Exception {
     JsonNode report = run("maintain", more);
     assertEquals(snapshotId, report.get("snapshot_id").asLong());
     assertEquals(snapshotId, latestId());
-    List<Split> splits = orders.table()
-                             .newReadBuilder()
-                             .withFilter(new PredicateBuilder(orders.table().rowType()).equal(2, 3))
-                             .newScan()
-                             .plan()
-                             .splits();
+    assertFalse(wantedIds().isEmpty());
+    assertEquals(wantedIds(), idsByIndex(2, 3));
+    return report;
+  }
+
+  /** Java's reader is given no filter, so the right rows can come only from tarn's indexes. */
+  private List<Long> idsByIndex(int column, Object value) throws Exception {
+    Predicate filter = new PredicateBuilder(orders.table().rowType()).equal(column, value);
+    List<Split> splits =
+        orders.table().newReadBuilder().withFilter(filter).newScan().plan().splits();
     splits.forEach(split -> assertInstanceOf(IndexedSplit.class, split));
     List<Long> ids = new ArrayList<>();
     orders.table().newRead().createReader(splits).forEachRemaining(row -> ids.add(row.getLong(0)));
-    assertFalse(ids.isEmpty());
-    assertEquals(wantedIds(), ids.stream().sorted().toList());
-    return report;
+    return ids.stream().sorted().toList();
   }
 }
