@@ -14,6 +14,7 @@
 #include <tarn/meta/detail/bucket_function.hpp>
 #include <tarn/scan/detail/key_sections.hpp>
 #include <tarn/scan/detail/scan_filter.hpp>
+#include <tarn/table/declarations.hpp>
 #include <tarn/table/detail/view_state.hpp>
 
 namespace tarn::inline v1::detail {
@@ -37,14 +38,14 @@ struct BucketKey {
     } else if (!equal_ignoring_case(name, "default")) {
       return std::nullopt;
     }
-    std::string_view names = schema.options.find("bucket-key").value_or("");
-    if (trim(names).empty()) out.columns = trimmed_key(schema);
-    while (!trim(names).empty()) {
-      const std::string_view next = names.substr(0, names.find(','));
-      const Field* field = find_field(schema.fields, next);
-      if (!field) return std::nullopt;
-      out.columns.push_back(*field);
-      names.remove_prefix(std::min(next.size() + 1, names.size()));
+    if (const auto names = schema.options.find("bucket-key"); names && !trim(*names).empty()) {
+      for (const std::string_view column : split_names(*names)) {
+        const Field* field = find_field(schema.fields, column);
+        if (!field) return std::nullopt;
+        out.columns.push_back(*field);
+      }
+    } else {
+      out.columns = trimmed_key(schema);
     }
     // ORC drops the spaces that end a CHAR, so what is read is not what was hashed.
     const bool is_orc = equal_ignoring_case(schema.options.find("file.format").value_or(""), "orc");

@@ -264,7 +264,14 @@ class KeyPlanner {
       split.deletion_files.emplace(split.data_files.size());
     const bool merges = planned.plan.needs_merge =
         must_merge(split.raw_convertible, split.data_files);
-    for (FilePlan& file : planned.plan.files) file.needs_filter |= merges;
+    const std::vector<std::int32_t>& for_merge = rules_.merge_columns;
+    for (FilePlan& file : planned.plan.files) {
+      file.needs_filter |= merges;
+      std::erase_if(file.field_ids, [&](std::int32_t id) {
+        return !plan_.projection.has(id) &&
+               (!merges || std::find(for_merge.begin(), for_merge.end(), id) == for_merge.end());
+      });
+    }
   }
 
   Shared plan_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -50,11 +49,9 @@ struct KeyRules {
  private:
   void list_merge_columns(const TableSchema& schema, const Options& options) {
     const auto add = [&](std::string_view names) {
-      while (!names.empty()) {
-        const std::string_view name = names.substr(0, names.find(','));
-        if (const Field* field = find_field(schema.fields, trim(name)))
+      for (const std::string_view name : split_names(names)) {
+        if (const Field* field = find_field(schema.fields, name))
           merge_columns.push_back(field->id);
-        names.remove_prefix(std::min(name.size() + 1, names.size()));
       }
     };
     constexpr std::string_view prefix = "fields.";

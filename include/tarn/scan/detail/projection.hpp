@@ -36,15 +36,17 @@ class Projection {
     return out;
   }
 
+  bool has(std::int32_t id) const {
+    return !ids_ || std::binary_search(ids_->begin(), ids_->end(), id);
+  }
+
   /// Takes the other columns out of a group's `plans`, and the files that are left with none out of
   /// `order`. The group keeps the file that has its deletion vector, and one that has all its rows.
   Status apply(const ScanGroup& group, std::span<FilePlan> plans, FilePlaces& order) const {
     if (!ids_) return {};
     bool has_all_rows = false;
     for (const std::size_t i : order) {
-      std::erase_if(plans[i].field_ids, [&](std::int32_t id) {
-        return !std::binary_search(ids_->begin(), ids_->end(), id);
-      });
+      std::erase_if(plans[i].field_ids, [&](std::int32_t id) { return !has(id); });
       has_all_rows |= !plans[i].field_ids.empty() && !group.file(i).is_dedicated();
     }
     if (order.size() == 1 || group.file(order[0]).is_dedicated()) return {};
