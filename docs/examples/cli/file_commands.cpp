@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "format.hpp"
 #include "output_file.hpp"
+#include "unread_files.hpp"
 
 namespace cli {
 namespace {
@@ -36,14 +37,23 @@ std::vector<Format> all_formats() {
   return all;
 }
 
-tarn::Result<Format> recognise(const tarn::AnySource& file, const tarn::Context& context) {
+tarn::Result<Format> recognise(const std::filesystem::path& path, const tarn::AnySource& file,
+                               const tarn::Context& context) {
   if (file.size() == 0) return tarn::Error(tarn::ErrorCode::corrupt, "the file is empty");
   const std::uint64_t size = std::min<std::uint64_t>(file.size(), 64);
   TARN_TRY(const auto head, tarn::read_extent(file, {0, size}, context));
   TARN_TRY(const auto tail, tarn::read_extent(file, {file.size() - size, size}, context));
-  for (const Format& format : all_formats()) {
-    if (format.recognises && format.recognises(head.bytes, tail.bytes)) return format;
+  const std::vector<Format> formats = all_formats();
+  const auto found = std::find_if(formats.begin(), formats.end(), [&](const Format& format) {
+    return format.recognises && format.recognises(head.bytes, tail.bytes);
+  });
+  if (found != formats.end() && found->has_magic_number) return *found;
+  const std::string name = path.filename().string();
+  if (const auto kind =
+          unread_kind({name, file.size(), tarn::as_text(head.bytes), tarn::as_text(tail.bytes)})) {
+    return tarn::Error(tarn::ErrorCode::unsupported, *kind + ", which this command does not read");
   }
+  if (found != formats.end()) return *found;
   return tarn::Error(tarn::ErrorCode::corrupt,
                      "no magic number that tarn knows: the file is truncated or of another format");
 }
@@ -63,7 +73,8 @@ tarn::Result<Report> query(const Arguments& arguments) {
   TARN_TRY(const auto predicate,
            from_arguments(tarn::parse_predicate(arguments.where, request.schema)));
   TARN_TRY(const tarn::AnySource file, tarn::FileSource::open(arguments.file));
-  TARN_TRY(const Format format, recognise(file, request.context).within(arguments.file));
+  TARN_TRY(const Format format,
+           recognise(arguments.file, file, request.context).within(arguments.file));
   if (!format.query) {
     return tarn::Error(
                tarn::ErrorCode::unsupported,
@@ -84,7 +95,8 @@ tarn::Result<Report> query(const Arguments& arguments) {
 tarn::Result<Report> inspect(const Arguments& arguments) {
   TARN_TRY(const Request request, make_request(arguments));
   TARN_TRY(const tarn::AnySource file, tarn::FileSource::open(arguments.file));
-  TARN_TRY(const Format format, recognise(file, request.context).within(arguments.file));
+  TARN_TRY(const Format format,
+           recognise(arguments.file, file, request.context).within(arguments.file));
   TARN_TRY(const Report fields, format.inspect(file, request).within(arguments.file));
   Report report{{"kind", format.name}};
   report.update(fields);
@@ -136,8 +148,10 @@ void add_file_commands(Commands& commands) {
       ->required();
   building->add_option("--output", arguments->file, "Appears whole or not at all")->required();
 
-  add("inspect", "Describe a file and verify its checksums", inspect, false)
-      ->add_option("file", arguments->file, "Any file that tarn reads")
+  add("inspect", "Describe a file and verify its checksums, or show a table's indexes", inspect,
+      false)
+      ->footer("For the options that a table takes: tarn inspect TABLE --help")
+      ->add_option("file", arguments->file, "Any file that tarn reads, or a table")
       ->required();
 }
 

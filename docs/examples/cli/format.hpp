@@ -28,6 +28,7 @@ struct Format {
   /// Indexes the JSON Lines at `rows`. The report has `size` and `row_count`.
   tarn::Result<Report> (*build)(const std::string& rows, tarn::AnySink out,
                                 const Request& request) = nullptr;
+  bool has_magic_number = true;  ///< If not, `recognises` may take another kind of file for it.
 };
 
 // Each is defined in formats/.

@@ -156,7 +156,10 @@ std::vector<Format> split_formats() {
   };
   return {
       {.name = "deletion-file", .recognises = is_deletion_file, .inspect = inspect_deletion_file},
-      {.name = "split", .recognises = looks_like_split, .inspect = inspect_split}};
+      {.name = "split",
+       .recognises = looks_like_split,
+       .inspect = inspect_split,
+       .has_magic_number = false}};
 }
 
 }  // namespace cli

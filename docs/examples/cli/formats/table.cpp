@@ -60,8 +60,14 @@ std::vector<Format> table_formats() {
   return {{"avro",
            [](tarn::Bytes head, tarn::Bytes) { return tarn::as_text(head).starts_with("Obj\x01"); },
            inspect_avro},
-          {"table-metadata", is_json_object, inspect_table_json},
-          {"snapshot-hint", is_hint, inspect_hint}};
+          {.name = "table-metadata",
+           .recognises = is_json_object,
+           .inspect = inspect_table_json,
+           .has_magic_number = false},
+          {.name = "snapshot-hint",
+           .recognises = is_hint,
+           .inspect = inspect_hint,
+           .has_magic_number = false}};
 }
 
 }  // namespace cli

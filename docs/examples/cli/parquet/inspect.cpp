@@ -52,6 +52,10 @@ Report describe_status(const tarn::IndexStatus& index, std::uint64_t rows, bool 
              {"rows_uncovered", index.rows_covered ? Report(rows - *index.rows_covered) : Report()},
              {"files", index.payloads.size()},
              {"size", index.size}};
+  // A plain round leaves alone what is not declared.
+  if (index.health >= tarn::PayloadHealth::disordered && !index.is_declared && index.rows_covered) {
+    out["repair"] = "tarn maintain TABLE --verify --build " + tarn::quote(key + "=" + index.type);
+  }
   for (const tarn::PayloadStatus& payload : index.payloads) {
     if (lists_all || payload.health > tarn::PayloadHealth::unchecked) {
       out["payloads"].push_back(describe_payload(payload));
@@ -60,7 +64,7 @@ Report describe_status(const tarn::IndexStatus& index, std::uint64_t rows, bool 
   return out;
 }
 
-tarn::Result<Report> inspect_table(const InspectArguments& arguments) {
+tarn::Result<Report> inspect_table(const InspectArguments& arguments, const Output& output) {
   TARN_TRY(const auto storage, Storage::for_table(arguments.storage));
   tarn::MaintenanceHost host;
   TARN_TRY(host.families, host_families());
@@ -75,8 +79,8 @@ tarn::Result<Report> inspect_table(const InspectArguments& arguments) {
   }
   Report maintenance = Report::object();
   if (status.plan) {
-    maintenance = describe_plan(*status.plan, view.schema());
-    maintenance["notes"] = status.plan->notes;
+    maintenance =
+        with_notes(describe_plan(*status.plan, view.schema()), status.plan->notes, output);
   }
   if (status.refusal) maintenance["refusal"] = status.refusal->to_string();
   return Report{{"kind", "table"},
@@ -94,7 +98,7 @@ void add_inspect_command(Commands& commands) {
   const auto arguments = std::make_shared<InspectArguments>();
   CLI::App* command =
       commands.add("inspect", "Show a table's indexes, their health, and what maintain would do",
-                   [arguments](Output&) { return inspect_table(*arguments); });
+                   [arguments](Output& output) { return inspect_table(*arguments, output); });
   command->footer(libraries_help);
   add_storage_options(*command, arguments->storage);
   add_table_options(*command, arguments->options);
