@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <tarn/avro/detail/avro_value.hpp>
+#include <tarn/avro/detail/recent_schemas.hpp>
 #include <tarn/codec/codecs.hpp>
 #include <tarn/io/source.hpp>
 
@@ -32,13 +33,6 @@ inline std::optional<std::string_view> foreign_format_of(Bytes file) {
   return std::nullopt;
 }
 
-/// The schema that was parsed last. A table's manifests nearly all have the same, and parsing it
-/// costs as much as a few hundred records.
-struct RecentAvroSchema {
-  std::string text;
-  std::shared_ptr<const AvroSchema> schema;
-};
-
 class AvroFile {
  public:
   /// One block's records, as they are stored and how many they are said to be.
@@ -54,7 +48,7 @@ class AvroFile {
 
   /// `file` is a whole file, or just its header.
   static Result<AvroFile> of(Buffer file, const Context& context,
-                             RecentAvroSchema* recent = nullptr) {
+                             RecentAvroSchemas* recent = nullptr) {
     const Limits& limits = context.limits;
     if (const auto format = foreign_format_of(file.bytes)) {
       return unsupported("it is ", *format, ", not Avro");
@@ -72,17 +66,14 @@ class AvroFile {
       if (key == "avro.schema") schema_text = as_text(header.items[i + 1].bytes);
       if (key == "avro.codec") codec = as_text(header.items[i + 1].bytes);
     }
-    auto schema = recent && recent->text == schema_text ? recent->schema : nullptr;
-    if (!schema) {
-      TARN_TRY(AvroSchema parsed, AvroSchema::parse(schema_text, limits));
-      schema = std::make_shared<const AvroSchema>(std::move(parsed));
-      if (recent) *recent = {std::string(schema_text), schema};
-    }
+    TARN_TRY(auto schema, recent ? recent->parse(schema_text, limits)
+                                 : RecentAvroSchemas().parse(schema_text, limits));
     TARN_TRY(const Bytes marker, in.take(avro_marker_size));
     return AvroFile(std::move(file), std::move(schema), codec, marker, in.offset(), context);
   }
 
-  const AvroSchema& schema() const { return *schema_; }
+  const AvroSchema& schema() const { return schema_->parsed; }
+  const std::shared_ptr<const StoredAvroSchema>& stored_schema() const { return schema_; }
   std::string_view codec() const { return codec_; }
 
   /// The file's blocks, with their framing.
@@ -95,7 +86,7 @@ class AvroFile {
     return for_each_block(body(), plain, [&](ByteReader& records, std::size_t count) -> Status {
       AvroDecoder decoder(records, context_.limits);
       for (std::size_t i = 0; i < count; ++i) {
-        TARN_CHECK(decoder.read(schema_->root(), record));
+        TARN_CHECK(decoder.read(schema().root(), record));
         TARN_CHECK(visit(record));
       }
       return records.expect_end();
@@ -120,7 +111,7 @@ class AvroFile {
   }
 
  private:
-  AvroFile(Buffer file, std::shared_ptr<const AvroSchema> schema, std::string_view codec,
+  AvroFile(Buffer file, std::shared_ptr<const StoredAvroSchema> schema, std::string_view codec,
            Bytes marker, std::size_t body, const Context& context)
       : file_(std::move(file)),
         schema_(std::move(schema)),
@@ -159,7 +150,7 @@ class AvroFile {
   }
 
   Buffer file_;
-  std::shared_ptr<const AvroSchema> schema_;
+  std::shared_ptr<const StoredAvroSchema> schema_;
   std::string_view codec_;  // views of `file_`
   Bytes marker_;
   std::size_t body_;

@@ -146,15 +146,17 @@ inline Result<AvroFile> open_manifest(const Table& table, std::string_view name)
   const std::string path = folder_of(table).manifest_path(name);
   Fetcher fetcher(table.files(), table.context());
   TARN_TRY(Buffer file, read_whole(path, manifest_size_limit(table.context()), fetcher));
-  return AvroFile::of(std::move(file), table.context()).within(quote(path));
+  return AvroFile::of(std::move(file), table.context(), folder_of(table).avro_schemas())
+      .within(quote(path));
 }
 
 inline Result<std::vector<ManifestMeta>> read_manifest_list(const Table& table,
                                                             std::string_view name) {
   const std::string path = folder_of(table).manifest_path(name);
   Fetcher fetcher(table.files(), table.context());
-  return parse_records(read_whole(path, manifest_size_limit(table.context()), fetcher), path,
-                       manifest_meta_from_avro, table.context());
+  return folder_of(table).parse_records(
+      read_whole(path, manifest_size_limit(table.context()), fetcher), path,
+      manifest_meta_from_avro, table.context());
 }
 
 }  // namespace detail

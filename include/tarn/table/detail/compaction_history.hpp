@@ -107,8 +107,8 @@ class CompactionHistory {
     }
     TARN_TRY(auto lists, fetcher_.read_whole(files));
     for (std::size_t i = 0; i < ids.size(); ++i) {
-      TARN_TRY(auto list, as_evidence(parse_records(std::move(lists[i]), files[i].file.path,
-                                                    manifest_meta_from_avro, context)));
+      TARN_TRY(auto list, as_evidence(folder.parse_records(std::move(lists[i]), files[i].file.path,
+                                                           manifest_meta_from_avro, context)));
       if (list) deltas_[ids[i]] = *std::move(list);
     }
     return {};

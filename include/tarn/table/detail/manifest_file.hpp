@@ -115,7 +115,7 @@ class ArrowToAvro {
 
 /// A manifest, a manifest list or an index manifest, of any format.
 inline Result<AvroFile> manifest_as_avro(Buffer file, const Context& context,
-                                         RecentAvroSchema* recent = nullptr) {
+                                         RecentAvroSchemas* recent = nullptr) {
   const auto format = foreign_format_of(file.bytes);
   if (!format) return AvroFile::of(std::move(file), context, recent);
   if (!context.manifest_formats) {

@@ -204,16 +204,17 @@ class ManifestReader {
 
   Result<std::shared_ptr<const DecodedManifest>> decode(const ManifestUnit& unit,
                                                         const Buffer& stored) {
+    RecentAvroSchemas* const recent = folder_.avro_schemas();
     TARN_TRY(const AvroFile file, unit.sidecar
-                                      ? AvroFile::of(unit.sidecar->avro_header, context_, &schema_)
-                                      : manifest_as_avro(stored, context_, &schema_));
+                                      ? AvroFile::of(unit.sidecar->avro_header, context_, recent)
+                                      : manifest_as_avro(stored, context_, recent));
     if (!format_ || &format_->schema() != &file.schema()) {
-      TARN_TRY(EntryFormat format, EntryFormat::of(schema_.schema));
+      TARN_TRY(EntryFormat format, EntryFormat::of({file.stored_schema(), &file.schema()}));
       format_ = std::make_shared<const EntryFormat>(std::move(format));
     }
     auto out = std::make_shared<DecodedManifest>(DecodedManifest{path_of(unit), format_});
     // Each is charged for the schema, which it may be the last to hold.
-    out->size_in_bytes = sizeof(DecodedManifest) + 8 * schema_.text.size();
+    out->size_in_bytes = sizeof(DecodedManifest) + 8 * file.stored_schema()->text.size();
     ManifestDecoder decoder(*out, lasting_memory(), held_, context_.limits);
     TARN_CHECK(file.for_each_block(
         unit.sidecar ? ByteReader(stored.bytes, "the Avro file", extent_of(unit).offset)
@@ -243,7 +244,6 @@ class ManifestReader {
   bool keeps_stored_ = false;
   std::uint64_t kept_ = 0;
   std::uint64_t held_ = 0;
-  RecentAvroSchema schema_;
   std::shared_ptr<const EntryFormat> format_;
   ByteWriter plain_{context_.memory};
 };

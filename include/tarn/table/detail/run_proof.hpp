@@ -220,8 +220,8 @@ class RunProof {
     TARN_TRY(auto lists, fetcher_.read_whole(files));
     std::map<std::int64_t, ManifestNames> names;
     for (std::size_t i = 0; i < lists.size(); ++i) {
-      TARN_TRY(auto list, if_found(parse_records(std::move(lists[i]), files[i].file.path,
-                                                 manifest_meta_from_avro, context)));
+      TARN_TRY(auto list, if_found(folder.parse_records(std::move(lists[i]), files[i].file.path,
+                                                        manifest_meta_from_avro, context)));
       if (!list) continue;
       for (ManifestMeta& meta : *list) names[list_of[i]].insert(std::move(meta.file_name));
     }

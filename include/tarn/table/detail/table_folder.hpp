@@ -53,33 +53,6 @@ inline Result<Buffer> read_whole(std::string path, SizeLimit limit, Fetcher& fet
   return std::move(contents[0]);
 }
 
-/// The records of a manifest list or an index manifest.
-template <class T>
-Result<std::vector<T>> parse_records(Result<Buffer> contents, const std::string& path,
-                                     Result<T> (*parse)(const AvroValue&), const Context& context) {
-  TARN_TRY(Buffer bytes, std::move(contents));
-  TARN_TRY(const AvroFile file, manifest_as_avro(std::move(bytes), context).within(quote(path)));
-  std::vector<T> records;
-  ByteWriter plain(context.memory);
-  AvroValue record;
-  std::uint64_t size = 0;
-  const auto add_block = [&](ByteReader& in, std::size_t count) -> Status {
-    size += in.remaining() + count * sizeof(T);
-    if (const std::uint64_t limit = context.limits.max_manifest_bytes; size > limit) {
-      return over_limit("its size in memory", size, "max_manifest_bytes", limit);
-    }
-    AvroDecoder decoder(in, context.limits);
-    for (std::size_t i = 0; i < count; ++i) {
-      TARN_CHECK(decoder.read(file.schema().root(), record));
-      TARN_TRY(T parsed, parse(record));
-      records.push_back(std::move(parsed));
-    }
-    return in.expect_end();
-  };
-  TARN_CHECK(file.for_each_block(file.body(), plain, add_block).within(quote(path)));
-  return records;
-}
-
 struct SchemaFile {
   std::shared_ptr<const TableSchema> schema;
   std::string text;  ///< With its time of writing, it tells one history from another.
@@ -105,6 +78,7 @@ class TableFolder {
   TableFolder frozen() const {
     TableFolder copy(location_, branch_, catalog_);
     copy.schemas_->is_frozen = true;
+    copy.avro_schemas_ = avro_schemas_;
     return copy;
   }
 
@@ -265,6 +239,37 @@ class TableFolder {
     return latest;
   }
 
+  RecentAvroSchemas* avro_schemas() const { return avro_schemas_.get(); }
+
+  /// The records of a manifest list or an index manifest.
+  template <class T>
+  Result<std::vector<T>> parse_records(Result<Buffer> contents, const std::string& path,
+                                       Result<T> (*parse)(const AvroValue&),
+                                       const Context& context) const {
+    TARN_TRY(Buffer bytes, std::move(contents));
+    TARN_TRY(const AvroFile file,
+             manifest_as_avro(std::move(bytes), context, avro_schemas()).within(quote(path)));
+    std::vector<T> records;
+    ByteWriter plain(context.memory);
+    AvroValue record;
+    std::uint64_t size = 0;
+    const auto add_block = [&](ByteReader& in, std::size_t count) -> Status {
+      size += in.remaining() + count * sizeof(T);
+      if (const std::uint64_t limit = context.limits.max_manifest_bytes; size > limit) {
+        return over_limit("its size in memory", size, "max_manifest_bytes", limit);
+      }
+      AvroDecoder decoder(in, context.limits);
+      for (std::size_t i = 0; i < count; ++i) {
+        TARN_CHECK(decoder.read(file.schema().root(), record));
+        TARN_TRY(T parsed, parse(record));
+        records.push_back(std::move(parsed));
+      }
+      return in.expect_end();
+    };
+    TARN_CHECK(file.for_each_block(file.body(), plain, add_block).within(quote(path)));
+    return records;
+  }
+
   Result<std::vector<IndexEntry>> indexes(const Snapshot& snapshot, Fetcher& fetcher) const {
     if (!snapshot.index_manifest) return std::vector<IndexEntry>();
     const std::string path = manifest_path(*snapshot.index_manifest);
@@ -297,6 +302,7 @@ class TableFolder {
   std::string branch_;
   std::shared_ptr<const CatalogLink> catalog_;
   std::shared_ptr<Schemas> schemas_ = std::make_shared<Schemas>();
+  std::shared_ptr<RecentAvroSchemas> avro_schemas_ = std::make_shared<RecentAvroSchemas>();
 };
 
 }  // namespace tarn::inline v1::detail

@@ -194,14 +194,14 @@ class ViewLoader {
     TARN_TRY(auto contents, fetcher_.read_whole(files));
     view_->has_avro_manifests = !contents[1] || !foreign_format_of(contents[1]->bytes);
     for (std::size_t i = 0; i < 2; ++i) {
-      TARN_TRY(auto list, parse_records(std::move(contents[i]), files[i].file.path,
-                                        manifest_meta_from_avro, context));
+      TARN_TRY(auto list, folder().parse_records(std::move(contents[i]), files[i].file.path,
+                                                 manifest_meta_from_avro, context));
       view_->base_manifests = view_->manifests.size();
       std::move(list.begin(), list.end(), std::back_inserter(view_->manifests));
     }
     if (reads_indexes) {
-      TARN_TRY(auto entries, parse_records(std::move(contents[2]), files[2].file.path,
-                                           index_entry_from_avro, context));
+      TARN_TRY(auto entries, folder().parse_records(std::move(contents[2]), files[2].file.path,
+                                                    index_entry_from_avro, context));
       view_->indexes = std::make_shared<const IndexList>(std::move(entries));
     }
     if (view_->schema.schema) return {};
