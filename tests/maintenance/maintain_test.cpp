@@ -39,8 +39,7 @@ TEST(Maintain, OneCallAfterEachWriteCoversEveryRow) {
 Status write_with_indexes(const Table& table, ColumnReader& reader,
                           const std::function<std::int64_t()>& commit_data) {
   const MaintenanceHost host{.families = {scalar_family(table.context())}, .columns = &reader};
-  TARN_TRY(const auto schema, table.latest_schema());
-  TARN_CHECK(validate_declarations(*schema, host.families));
+  TARN_CHECK(validate_declarations(table, host.families));
   const std::int64_t snapshot_id = commit_data();
   TARN_CHECK(maintain_after_commit(table, snapshot_id, host));
   return {};

@@ -15,6 +15,7 @@
 #include <tarn/index/kind.hpp>
 #include <tarn/scan/global_filter.hpp>
 #include <tarn/sst/detail/key_codec.hpp>
+#include <tarn/table/detail/repair_advice.hpp>
 #include <tarn/table/detail/run_proof.hpp>
 
 namespace tarn::inline v1::detail {
@@ -107,12 +108,14 @@ class ShardLookups {
   /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is an
   /// error.
   static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
-    const std::string& path = lookup.use->run->shards[shard].path;
+    const Run& run = *lookup.use->run;
+    const std::string& path = run.shards[shard].path;
     if (error.code() == ErrorCode::unsupported) {
       lookup.use->fault = {path, error.message()};
     } else if (KeyCodec::is_out_of_order(error)) {
       lookup.use->fault = {path, "its keys are out of order for the column's type"};
     } else {
+      if (!run.column.empty()) error = with_repair_advice(std::move(error), run.column, run.type);
       lookup.status = std::move(error).within(quote(path));
     }
   }

@@ -53,6 +53,8 @@ struct Run {
   mutable std::atomic<RunState> state{RunState::undecided};
   /// Whether only the snapshot of a compaction shows that it is current. Set before `state`.
   mutable std::atomic<bool> rests_on_history{false};
+  /// Its column's name, if maintenance could rebuild it. A primary-key table's runs have none.
+  std::string column{};
 };
 
 /// The runs of one column, ascending by their first row.
@@ -67,7 +69,7 @@ class ColumnRuns : public std::deque<Run> {
       return std::pair(run_key(*a), a) < std::pair(run_key(*b), b);
     });
     for (const IndexEntry* entry : sorted) {
-      if (empty() || run_key(*back().shards[0].entry) != run_key(*entry)) start_run(*entry);
+      if (empty() || run_key(*back().shards[0].entry) != run_key(*entry)) start_run(*entry, column);
       back().shards.push_back(shard_of(*entry, table.index_path(*entry), column));
       back().source = std::min(back().source, source_of(*entry).snapshot_id);
     }
@@ -85,12 +87,13 @@ class ColumnRuns : public std::deque<Run> {
             as_text(entry.partition.bytes()), entry.bucket};
   }
 
-  void start_run(const IndexEntry& entry) {
+  void start_run(const IndexEntry& entry, const Field& column) {
     Run& run = emplace_back();
     run.type = entry.type;
     run.range = entry.global->rows;
     run.bucket = {entry.partition, entry.bucket};
     run.source = INT64_MAX;
+    run.column = column.name;
   }
 };
 

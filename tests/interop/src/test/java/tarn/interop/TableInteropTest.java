@@ -65,10 +65,13 @@ final class TableInteropTest {
 
     assertTrue(orders.compact() > 0);
     checkTarnScans();
-    maintain();
+    // The merged file is newer than some payloads, but none of their values changed.
+    JsonNode afterCompaction = maintain();
+    assertTrue(afterCompaction.get("added").isEmpty());
+    assertFalse(afterCompaction.get("renewed").isEmpty());
     checkScans();
 
-    // Expiry removes the payloads that tarn retired, and no other.
+    // Expiry removes the payloads that tarn retired, and no other: not those that it renewed.
     assertTrue(orders.expire() > 0);
     assertEquals(names(orders.indexes()), Set.of(new File(orders.folder.toFile(), "index").list()));
     assertTrue(maintain().get("snapshot_id").isNull());
