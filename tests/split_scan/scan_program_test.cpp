@@ -228,8 +228,30 @@ TEST_F(ScanProgram, ExplainsOnlyTheFilesOfTheSelectedColumns) {
   EXPECT_LT(files_for("id"), files_for("id,c,tag"));
 }
 
+/// Of its 300 keys, 20 were written again. Taking the last value of each column gives the same
+/// rows.
+TEST_F(ScanProgram, MergesByKey) {
+  const auto by_id = [](Words words) {
+    std::map<std::uint64_t, nlohmann::json> rows;
+    for (const auto& row : scanned_rows("unmerged", std::move(words))) {
+      EXPECT_TRUE(rows.emplace(row["id"], row).second) << row;
+    }
+    return rows;
+  };
+  const auto newest = by_id({});
+  EXPECT_EQ(newest.size(), 300U);
+  EXPECT_EQ(newest, by_id({"--option", "merge-engine=aggregation", "--option",
+                           "fields.default-aggregate-function=last_value"}));
+  const auto oldest = by_id({"--option", "merge-engine=first-row"});
+  for (const auto& [id, row] : newest) {
+    EXPECT_EQ(row == oldest.at(id), id % 7 != 0 || id >= 140) << row;
+  }
+}
+
 TEST_F(ScanProgram, RefusesByName) {
-  EXPECT_TRUE(exits(run_scan("unmerged", {}), 1, "merged by primary key"));
+  EXPECT_TRUE(exits(run_scan("unmerged", {"--option", "merge-engine=aggregation", "--option",
+                                          "fields.tier.aggregate-function=collect"}),
+                    1, "aggregate function 'collect'"));
   EXPECT_TRUE(exits(run_scan("nested", {}), 1, "outside the years"));
   EXPECT_TRUE(exits(run_scan("orders", {"--select", "nothing"}), 2, "no column 'nothing'"));
   EXPECT_TRUE(exits(run_scan("orders", {"--where", "id <"}), 2, ""));

@@ -40,6 +40,10 @@ class ChosenSnapshot final : public Planning {
   }
   const tarn::TableSchema& schema() const override { return view_.schema(); }
 
+  Merger merger(const tarn::Query& query) const override {
+    return {tarn::SplitMerger::create(view_, query, table().context()), table().context()};
+  }
+
   tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
     TARN_TRY(auto planner, tarn::TablePlanner::create(view_, query, table().context()));
     while (true) {
@@ -77,12 +81,14 @@ class GivenSplits final : public Planning {
   const tarn::Table& table() const override { return table_; }
   const tarn::TableSchema& schema() const override { return schemas_.back(); }
 
+  Merger merger(const tarn::Query& query) const override {
+    const tarn::Context& context = table_.context();
+    return {tarn::SplitMerger::create(schemas_for(query), query.where, table_.files(), {}, context),
+            context};
+  }
+
   tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
-    std::vector<tarn::TableSchema> schemas = schemas_;
-    for (const auto& [key, value] : query.options.overrides.entries()) {
-      schemas.back().options.set(key, value);
-    }
-    TARN_TRY(const auto scanner, tarn::SplitScanner::create(std::move(schemas), query.where,
+    TARN_TRY(const auto scanner, tarn::SplitScanner::create(schemas_for(query), query.where,
                                                             table_.files(), {}, table_.context()));
     tarn::PrunedRows pruned;
     for (const std::string& path : paths_) {
@@ -97,6 +103,14 @@ class GivenSplits final : public Planning {
   }
 
  private:
+  std::vector<tarn::TableSchema> schemas_for(const tarn::Query& query) const {
+    std::vector<tarn::TableSchema> schemas = schemas_;
+    for (const auto& [key, value] : query.options.overrides.entries()) {
+      schemas.back().options.set(key, value);
+    }
+    return schemas;
+  }
+
   static tarn::Result<tarn::Split> read_split(const std::string& path) {
     TARN_TRY(const tarn::AnySource file, tarn::LocalFileSystem().open(path));
     if (file.size() > INT32_MAX) return tarn::Error(tarn::ErrorCode::limit, path + ": over 2 GiB");
@@ -110,6 +124,19 @@ class GivenSplits final : public Planning {
 };
 
 }  // namespace
+
+tarn::Result<MergedSplit> Merger::merge(const tarn::Split& split, const tarn::SplitPlan& plan,
+                                        tarn::KeyReader& reader) const {
+  if (!merger_) return merger_.error();
+  if (merger_->selects_rows(split)) {
+    TARN_TRY(tarn::SplitPlan survivors, merger_->survivors(split, plan, reader, context_));
+    return MergedSplit{std::move(survivors)};
+  }
+  TARN_TRY(tarn::RecordStream records, merger_->records(split, plan, reader, context_));
+  MergedSplit merged{records.plan()};
+  if (records.has_records()) merged.records = std::move(records);
+  return merged;
+}
 
 tarn::Result<std::unique_ptr<Planning>> Planning::open(Storage& storage,
                                                        const std::vector<std::string>& split_files,

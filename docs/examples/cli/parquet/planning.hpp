@@ -2,15 +2,39 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <tarn/scan.hpp>
+#include <tarn/merge.hpp>
 
 #include "report.hpp"
 #include "storage.hpp"
 
 namespace cli {
+
+/// A split of a primary-key table, after its merge.
+struct MergedSplit {
+  tarn::SplitPlan plan;  ///< The rows that are read as they are stored.
+  /// If there are more, the records that must be combined into them.
+  std::optional<tarn::RecordStream> records{};
+};
+
+/// Merges the splits of one query. An option that it cannot follow is no error until one needs it.
+class Merger {
+ public:
+  Merger(tarn::Result<tarn::SplitMerger> merger, const tarn::Context& context)
+      : merger_(std::move(merger)), context_(context) {}
+
+  /// `reader` must outlive the result.
+  tarn::Result<MergedSplit> merge(const tarn::Split& split, const tarn::SplitPlan& plan,
+                                  tarn::KeyReader& reader) const;
+
+ private:
+  tarn::Result<tarn::SplitMerger> merger_;
+  tarn::Context context_;
+};
 
 /// Where a scan's splits come from: the snapshot that the options choose, or files that another
 /// planner wrote.
@@ -31,6 +55,8 @@ class Planning {
   virtual const tarn::Table& table_of(const tarn::Split&) const { return table(); }
   /// The one that queries are written against.
   virtual const tarn::TableSchema& schema() const = 0;
+
+  virtual Merger merger(const tarn::Query& query) const = 0;
 
   /// Visits each split as soon as it is planned. The report says what was selected and skipped.
   virtual tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const = 0;

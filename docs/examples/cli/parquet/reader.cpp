@@ -52,11 +52,6 @@ tarn::Result<std::shared_ptr<arrow::Array>> merge_rows(const arrow::ArrayVector&
 tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(
     const tarn::SchemaLookup& schemas, const tarn::Split& split, const tarn::SplitPlan& plan,
     const tarn::GroupPlan& group, const tarn::Schema& columns, const ReadSettings& settings) {
-  if (plan.needs_merge) {
-    return tarn::Error(tarn::ErrorCode::unsupported,
-                       "the files of " + tarn::quote(split.bucket_path) +
-                           " must be merged by primary key, which this program does not do");
-  }
   auto out = std::make_shared<GroupReader>();
   out->settings_ = settings;
   out->rows_left_ = group.rows.count();
@@ -91,15 +86,25 @@ tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(
 tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(const tarn::Field& column,
                                                              const tarn::ColumnSlice& slice,
                                                              const ReadSettings& settings) {
+  TARN_TRY(const auto recipe, tarn::value_recipe(slice.stored_column, column));
+  const tarn::RowRange rows{slice.first_position, slice.first_position + slice.rows.size() - 1};
+  return open({slice.path, slice.file_size, slice.file_row_count, rows, {recipe}}, settings);
+}
+
+tarn::Result<std::shared_ptr<GroupReader>> GroupReader::open(const tarn::KeyRead& read,
+                                                             const ReadSettings& settings) {
   auto out = std::make_shared<GroupReader>();
   out->settings_ = settings;
-  out->rows_left_ = slice.rows.size();
-  TARN_TRY(out->schema_, to_arrow_schema({column}));
-  TARN_TRY(const auto recipe, tarn::value_recipe(slice.stored_column, column));
-  const auto rows = rows_from(slice.first_position, slice.rows.size(), slice.file_row_count);
+  out->rows_left_ = read.positions.size();
+  tarn::Schema columns;
+  for (const tarn::ValueRecipe& column : read.columns) {
+    out->parts_.push_back({Part{0, static_cast<int>(columns.size())}});
+    columns.push_back(column.field);
+  }
+  TARN_TRY(out->schema_, to_arrow_schema(columns));
+  const auto rows = rows_from(read.positions.first, out->rows_left_, read.file_row_count);
   out->strands_.emplace_back().pieces.push_back(
-      {slice.rows.size(), FileRead{file_of(slice.path, slice.file_size), rows, {recipe}}});
-  out->parts_.emplace_back(1);
+      {out->rows_left_, FileRead{file_of(read.path, read.file_size), rows, read.columns}});
   return out;
 }
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <tarn/scan.hpp>
+#include <tarn/merge.hpp>
 
 #include "file_reader.hpp"
 
@@ -30,6 +30,10 @@ class GroupReader final : public arrow::RecordBatchReader {
   /// For the one column of a slice.
   static tarn::Result<std::shared_ptr<GroupReader>> open(const tarn::Field& column,
                                                          const tarn::ColumnSlice& slice,
+                                                         const ReadSettings& settings);
+
+  /// For the columns that a merge goes by.
+  static tarn::Result<std::shared_ptr<GroupReader>> open(const tarn::KeyRead& read,
                                                          const ReadSettings& settings);
 
   /// Starts to open the first files on the context's executor, if it has one. Call it before

@@ -8,7 +8,10 @@
 #include <vector>
 
 #include "arrow_bridge.hpp"
+#include "combined_reader.hpp"
+#include "key_reader.hpp"
 #include "output.hpp"
+#include "planning.hpp"
 #include "reader.hpp"
 #include "row_values.hpp"
 #include "s3_file_system.hpp"
@@ -26,12 +29,17 @@ struct RowRequest {
 /// of files, the next few are being fetched.
 class RowScanner {
  public:
-  RowScanner(const RowRequest& request, tarn::SchemaLookup schemas, const ReadSettings& settings,
-             Output& output)
-      : request_(request), schemas_(std::move(schemas)), settings_(settings), output_(output) {}
+  RowScanner(const RowRequest& request, tarn::SchemaLookup schemas, Merger merger,
+             const ReadSettings& settings, Output& output)
+      : request_(request),
+        schemas_(std::move(schemas)),
+        merger_(std::move(merger)),
+        settings_(settings),
+        output_(output) {}
 
   /// Some of the rows may be left for a later call.
   tarn::Status add(const tarn::Split& split, const tarn::SplitPlan& plan) {
+    if (plan.needs_merge) return add_merged(split, plan);
     for (const tarn::GroupPlan& group : plan.groups) {
       if (group.rows.empty()) continue;
       // Where the indexes were exact, the filter's columns need not even be read.
@@ -64,6 +72,21 @@ class RowScanner {
     std::shared_ptr<GroupReader> reader;
     bool needs_filter;
   };
+
+  tarn::Status add_merged(const tarn::Split& split, const tarn::SplitPlan& plan) {
+    DataKeyReader keys(settings_);
+    TARN_TRY(MergedSplit merged, merger_.merge(split, plan, keys));
+    if (!merged.records) return add(split, merged.plan);
+    TARN_TRY(auto reader, CombinedReader::open(schemas_, split, plan, *merged.records,
+                                               request_.tested, settings_));
+    TARN_CHECK(add(split, merged.plan));
+    while (!waiting_.empty()) TARN_CHECK(read_oldest());
+    while (true) {
+      TARN_TRY(const BatchPointer batch, reader.next());
+      if (!batch) return {};
+      TARN_CHECK(take(*batch, /*needs_filter=*/true));
+    }
+  }
 
   tarn::Status read_oldest() {
     const Group group = std::move(waiting_.front());
@@ -99,6 +122,7 @@ class RowScanner {
 
   const RowRequest& request_;
   tarn::SchemaLookup schemas_;
+  Merger merger_;
   ReadSettings settings_;
   Output& output_;
   std::deque<Group> waiting_;

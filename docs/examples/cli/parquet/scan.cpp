@@ -66,7 +66,7 @@ tarn::Result<Report> read_rows(const Planning& planning, const tarn::Query& quer
   const auto schemas = [&](std::int64_t id) { return branch->schema(id); };
   TARN_TRY(const auto settings, ReadSettings::of(planning.schema(), query.options.overrides,
                                                  planning.table().context()));
-  RowScanner scanner(request, schemas, settings, output);
+  RowScanner scanner(request, schemas, planning.merger(query), settings, output);
   TARN_TRY(const Report summary, planning.run(query, [&](const auto& split, const auto& plan) {
     branch = &planning.table_of(split);
     return scanner.add(split, plan);

@@ -92,7 +92,7 @@ class MergeFiles {
     }
     for (std::size_t i = 0; i < places_.size(); ++i) {
       TARN_TRY(const StoredSchema* stored, schemas_.of(meta(i)));
-      TARN_TRY(spans_[i], key_span_of(meta(i), trimmed_key(stored->schema()), rules_.key));
+      TARN_TRY(spans_[i], key_span_of(meta(i), stored->key(), rules_.key));
     }
     return {};
   }

@@ -110,7 +110,7 @@ class SurvivorCache {
   };
   struct KeptFile {
     RowSelection survivors;
-    std::vector<KeptBounds> key;  ///< Of each column, or else empty.
+    std::vector<KeptBounds> key;  ///< Of each column.
   };
   using Kept = std::map<std::string, KeptFile>;  ///< By identity.
 
@@ -150,12 +150,11 @@ class SurvivorCache {
 
   std::vector<KeptBounds> key_bounds_of(const DataFileMeta& file) const {
     std::vector<KeptBounds> key;
-    if (!has_width(file.key_stats, rules_.key.size())) return key;
     const auto owned = [](std::optional<Datum> bound) {
       return bound ? std::optional(Key(*bound)) : std::nullopt;
     };
     for (const Field& field : rules_.key) {
-      const ColumnBounds bounds = bounds_at(file.key_stats, key.size(), field.type, file.row_count);
+      const ColumnBounds bounds = key_bounds_in(file, rules_.key, field);
       key.push_back({bounds.null_count, owned(bounds.min), owned(bounds.max)});
     }
     return key;
