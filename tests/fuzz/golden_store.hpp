@@ -21,7 +21,7 @@ class GoldenStore final : public FileSystem {
   static const std::map<std::string, ByteVector>& files() {
     static const auto all = [] {
       std::map<std::string, ByteVector> found;
-      for (const std::string folder : {"scan", "table"}) {
+      for (const std::string folder : {"scan", "table", "key-plans"}) {
         for (auto& [path, bytes] : goldens_below(folder)) {
           found[detail::concat("goldens/", folder, "/", path)] = std::move(bytes);
         }

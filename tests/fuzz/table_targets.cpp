@@ -110,11 +110,17 @@ Result<MaintenancePlan> plan_upkeep(const TableView& view) {
   return plan_indexes(view, declared, families);
 }
 
+/// A name without a folder is of one in goldens/table.
+std::string location_of(const std::string& name) {
+  return detail::concat(name.find('/') == name.npos ? "goldens/table/" : "goldens/", name,
+                        "/table");
+}
+
 /// The lines are a golden table, one of its files, and then conditions. The body replaces the file,
 /// or just the records of a manifest, which are otherwise compressed and behind a long header.
 void run_table(const Input& input, Probe& probe) {
   if (input.line(0) == "message") return run_message(input, probe);
-  const std::string location = "goldens/table/" + input.line(0) + "/table";
+  const std::string location = location_of(input.line(0));
   const auto original = GoldenStore::files().find(location + "/" + input.line(1));
   if (original == GoldenStore::files().end()) return;
   const ByteVector file = input.line(1).starts_with("manifest/")
@@ -150,7 +156,7 @@ void run_table(const Input& input, Probe& probe) {
 void add_table_seeds(const std::string& name, const std::string& where, std::vector<Input>& seeds) {
   Probe probe;
   GoldenStore store(probe);
-  const std::string location = "goldens/table/" + name + "/table";
+  const std::string location = location_of(name);
   const TableView view = ok(TableView::latest(ok(Table::open(store, location, probe.context))));
   const Snapshot& snapshot = *view.snapshot();
   std::vector<std::string> paths{"schema/schema-0", "snapshot/LATEST",
@@ -161,13 +167,16 @@ void add_table_seeds(const std::string& name, const std::string& where, std::vec
     for (const auto& meta : ok(detail::read_manifest_list(view.table(), list)))
       paths.push_back("manifest/" + meta.file_name);
   }
-  for (const IndexEntry& entry : view.indexes()) paths.push_back("index/" + entry.file_name);
+  const bool has_row_ids = view.schema().primary_keys.empty();
+  for (const IndexEntry& entry : view.indexes()) {
+    if (has_row_ids) paths.push_back("index/" + entry.file_name);
+  }
   for (const std::string& path : paths) {
     const ByteVector& file = GoldenStore::files().at(detail::concat(location, "/", path));
     seeds.push_back(
         {{name, path, where}, path.starts_with("manifest/") ? counted_records_of(file) : file});
   }
-  if (view.indexes().empty()) return;
+  if (view.indexes().empty() || !has_row_ids) return;
   const MaintenancePlan plan = ok(plan_upkeep(view));
   for (ByteVector message :
        {encode_message(plan), encode_message(plan.tasks.at(0)),
@@ -181,6 +190,8 @@ std::vector<Input> table_seeds() {
   std::vector<Input> seeds;
   add_table_seeds("history-2.1.1", "k BETWEEN 3 AND 20 OR (day = 2 AND s > 'a')", seeds);
   add_table_seeds("partitions-cast", "id > 0", seeds);
+  add_table_seeds("key-plans/fixed", "id IN (15, 63) AND tag <> 't3'", seeds);
+  add_table_seeds("key-plans/indexed", "v < 110 AND tag = 't2'", seeds);
   return seeds;
 }
 

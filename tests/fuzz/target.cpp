@@ -67,7 +67,7 @@ const std::vector<Target>& all_targets() {
   static const std::vector<Target> all = [] {
     std::vector<Target> targets;
     for (const auto group : {index_targets, split_targets, table_targets, sidecar_targets,
-                             type_targets, c_targets, differential_targets}) {
+                             key_index_targets, type_targets, c_targets, differential_targets}) {
       for (Target& target : group()) targets.push_back(std::move(target));
     }
     return targets;

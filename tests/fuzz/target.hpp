@@ -157,6 +157,7 @@ std::vector<Target> index_targets();
 std::vector<Target> split_targets();
 std::vector<Target> table_targets();
 std::vector<Target> sidecar_targets();
+std::vector<Target> key_index_targets();
 std::vector<Target> type_targets();
 std::vector<Target> c_targets();
 std::vector<Target> differential_targets();

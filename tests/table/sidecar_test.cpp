@@ -37,8 +37,10 @@ TEST(Sidecar, SummarisesExactlyWhatEachOfJavasBlocksHolds) {
       EXPECT_EQ(block.records, entries.size());
       std::set<std::string> partitions;
       std::set<std::int32_t> buckets;
+      std::set<std::int32_t> totals;
       std::vector<RowRange> rows;
       for (const nlohmann::json& entry : entries) {
+        totals.insert(entry.at("_TOTAL_BUCKETS").get<std::int32_t>());
         partitions.insert(entry.at("_PARTITION").get<std::string>());
         if (entry.at("_TOTAL_BUCKETS") > 0) buckets.insert(entry.at("_BUCKET").get<std::int32_t>());
         const nlohmann::json& file = entry.at("_FILE");
@@ -56,6 +58,7 @@ TEST(Sidecar, SummarisesExactlyWhatEachOfJavasBlocksHolds) {
       EXPECT_EQ(block.rows, rows.empty() ? std::nullopt : std::optional(rows));
       const std::vector<std::int32_t> listed(buckets.begin(), buckets.end());
       EXPECT_EQ(block.buckets, listed.empty() ? std::nullopt : std::optional(listed));
+      EXPECT_EQ(block.total_buckets.value_or(-1), totals.size() == 1 ? *totals.begin() : -1);
       most_partitions = std::max(most_partitions, named.size());
       most_ranges = std::max(most_ranges, rows.size());
       most_buckets = std::max(most_buckets, buckets.size());

@@ -2,6 +2,7 @@ package tarn.interop;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -32,6 +33,7 @@ final class SidecarGoldens {
     TableGoldens goldens = new TableGoldens(warehouse, Path.of(args[0]));
     goldens.save("row-ids", rowIds(warehouse).table, false, Map.of());
     goldens.save("buckets", buckets(warehouse).table, false, Map.of());
+    goldens.save("bucket-blocks", bucketBlocks(warehouse).table, false, Map.of());
     System.exit(0); // Paimon's pools keep threads
   }
 
@@ -62,6 +64,27 @@ final class SidecarGoldens {
     for (int[] place : new int[][] {{0, 1, 8}, {0, 6, 8}, {1, 1, 4}, {1, 3, 4}, {2, 200, 300}}) {
       table.add(place[0], place[1], place[2], List.of(file(table, place[0], row)));
       row += ROWS_PER_FILE;
+    }
+    table.commit();
+    return table;
+  }
+
+  /** One manifest of several blocks. Partition p has 3 + p buckets, and each file has one id. */
+  private static MetadataTable bucketBlocks(Path warehouse) throws Exception {
+    MetadataTable table = new MetadataTable(warehouse, "bucket_blocks",
+        schema(PADDING_COLUMNS)
+            .option("bucket", "3")
+            .option("bucket-key", "id")
+            .option("bucket-function.type", "mod"));
+    for (int p = 0; p < 2; p++) {
+      for (int bucket = 0; bucket < 3 + p; bucket++) {
+        List<DataFileMeta> files = new ArrayList<>();
+        for (long id = bucket; id < 200; id += 3 + p) {
+          GenericRow row = row(table, p, id, 0);
+          files.add(table.file(id + ".parquet", 900, 1, row, row));
+        }
+        table.add(p, bucket, 3 + p, files);
+      }
     }
     table.commit();
     return table;
