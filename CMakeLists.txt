@@ -6,6 +6,7 @@ option(TARN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TARN_BUILD_BENCHMARKS "Build tarn_bench" ${PROJECT_IS_TOP_LEVEL})
 option(TARN_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(TARN_INTEROP "Add the tests that run Paimon's own implementations" OFF)
+option(TARN_SPARK "Add the test that runs maintenance on a local Spark cluster" OFF)
 option(TARN_PRECOMPILE "With Clang, compile the headers once for all unoptimised programs" OFF)
 option(TARN_FUZZ "Build tarn_fuzz, which needs Clang's libFuzzer" OFF)
 
