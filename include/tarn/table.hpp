@@ -11,3 +11,4 @@
 #include <tarn/table/table.hpp>
 #include <tarn/table/table_view.hpp>
 #include <tarn/table/value_recipe.hpp>
+#include <tarn/types/fields_by_name.hpp>

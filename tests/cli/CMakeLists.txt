@@ -13,3 +13,7 @@ function(tarn_add_program_test name)
 endfunction()
 
 tarn_add_program_test(jobs)
+# A sanitizer would be measured too, and cannot run under a cap on the address space.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_DEBUG}" MATCHES "sanitize")
+  tarn_add_program_test(bounds)
+endif()

@@ -182,8 +182,8 @@ class ProgramTest(unittest.TestCase):
         table.append(columns, form)
         return table
 
-    def run_tarn(self, *words, under=(), **settings):
-        line = [*under, TARN, *words, "--format", "json"]
+    def run_tarn(self, *words, program=(TARN,), **settings):
+        line = [*program, *words, "--format", "json"]
         return subprocess.run(line, capture_output=True, text=True, check=False, **settings)
 
     def tarn(self, *words, **settings):

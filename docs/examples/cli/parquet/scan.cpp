@@ -1,6 +1,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,15 +33,16 @@ struct ScanArguments {
 
 tarn::Result<tarn::Schema> select_columns(const std::vector<std::string>& names,
                                           const tarn::Schema& available) {
+  const tarn::FieldsByName fields(available);
+  std::set<const tarn::Field*> chosen;
   tarn::Schema columns;
   for (const std::string& name : names) {
-    const tarn::Field* field = tarn::find_field(available, name);
+    const tarn::Field* field = fields.find(name);
     if (const std::size_t first = name.find_first_not_of(" `"); !field && first != name.npos) {
-      field =
-          tarn::find_field(available, name.substr(first, name.find_last_not_of(" `") + 1 - first));
+      field = fields.find(name.substr(first, name.find_last_not_of(" `") + 1 - first));
     }
     if (!field) return usage_error("--select: the table has no column " + tarn::quote(name));
-    if (!tarn::find_field(columns, field->name)) columns.push_back(*field);
+    if (chosen.insert(field).second) columns.push_back(*field);
   }
   return columns;
 }

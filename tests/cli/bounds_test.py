@@ -1,0 +1,189 @@
+"""What the program takes: memory, files and instructions. Nothing here is timed."""
+
+import json
+import os
+import random
+import re
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+import unittest
+import zlib
+from pathlib import Path
+
+from tables import BTREE, SHARD_WIDTH, TARN, ProgramTest, varint
+
+MEBIBYTE = 1 << 20
+# A child starts with its parent's peak, so a small process starts the program and reports on it.
+PEAK = """import os, sys
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(usage.ru_maxrss << 10, file=sys.stderr)
+sys.exit(status != 0)"""
+
+
+def limited(limit, value):
+    return lambda: resource.setrlimit(limit, (value, value))
+
+
+class Memory(ProgramTest):
+    def peak(self, *words):
+        done = self.run_tarn(*words, program=[sys.executable, "-S", "-c", PEAK, TARN])
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return int(done.stderr.split()[-1])
+
+    def test_a_row_group_is_read_in_pieces_and_one_key_is_packed(self):
+        options = {"global-index.bitmap.index-columns": "k", SHARD_WIDTH: "10000000"}
+        small, large = (
+            self.peak("maintain", self.new_table({"k": [1] * rows}, options), "--memory", "8mb")
+            for rows in (10, 2_500_000)
+        )
+        self.assertLess(large - small, 12 * MEBIBYTE)  # the column alone takes 20 MB
+
+    def test_threads_that_the_memory_cannot_feed_are_not_started(self):
+        options = {BTREE: "k", SHARD_WIDTH: "20000"}
+        one, many = (
+            self.peak("maintain", self.new_table({"k": range(320_000)}, options), *more)
+            for more in (["--threads", "1"], ["--threads", "16", "--memory", "8mb"])
+        )
+        self.assertLess(many - one, 4 * MEBIBYTE)
+
+    def test_under_a_cap_it_finishes_or_says_why_not(self):
+        outcomes = set()
+        for cap in range(100, 2000, 150):
+            table = self.new_table({"k": range(3200)}, {BTREE: "k", SHARD_WIDTH: "100"})
+            done = self.run_tarn(
+                *("maintain", table, "--threads", "32"),
+                preexec_fn=limited(resource.RLIMIT_AS, cap * MEBIBYTE),
+                timeout=120,
+            )
+            if done.returncode not in (0, 1) and "tarn:" not in done.stderr and not outcomes:
+                continue  # its libraries could not even be loaded
+            outcomes.add(done.returncode)
+            if done.returncode != 0:
+                self.assertEqual((done.returncode, done.stderr.count("out of memory")), (1, 1), cap)
+                self.assertNotIn("snapshot-2", table.names_in("snapshot"))
+        self.assertIn(0, outcomes)
+
+
+class Files(ProgramTest):
+    def test_builds_that_spill_need_few_descriptors(self):
+        table = self.new_table({"k": range(200_000)}, {BTREE: "k", SHARD_WIDTH: "100000"})
+        few = limited(resource.RLIMIT_NOFILE, 16)
+        self.tarn("maintain", table, "--memory", "64kb", preexec_fn=few)
+        self.assertEqual(self.tarn("scan", table, "--where", "k < 7", "--count")["rows_read"], 7)
+
+    def test_a_build_that_is_interrupted_leaves_nothing(self):
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # if ignored, it would stay so
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+            with subprocess.Popen(
+                [TARN, "build", "--index", "btree", "--schema", "k INT", "--rows", "/dev/stdin"]
+                + ["--output", self.scratch / "k.index", "--option", "sort-spill-buffer-size=9kb"],
+                stdin=subprocess.PIPE,
+                env=os.environ | {"TMPDIR": str(self.scratch)},
+            ) as build:
+                build.stdin.write(b'{"k": 1}\n' * 12_000)  # more than a pipe holds
+                build.stdin.flush()
+                held = [f"/proc/{build.pid}/fd/{n}" for n in os.listdir(f"/proc/{build.pid}/fd")]
+                spills = [os.stat(path) for path in held if str(self.scratch) in os.readlink(path)]
+                self.assertEqual([(s.st_mode & 0o777, s.st_nlink) for s in spills], [(0o600, 0)])
+                build.send_signal(number)
+                self.assertEqual(build.wait(), -number)
+            self.assertEqual(os.listdir(self.scratch), [])
+
+    def test_an_interrupt_while_the_index_is_written_leaves_nothing(self):
+        rows, out = self.scratch / "rows", self.scratch / "out"
+        rows.write_text("".join(f'{{"k":{i}}}\n' for i in range(5000)))
+        out.mkdir()
+        # The slowest compression of the smallest blocks, so that there is a moment to aim at.
+        slow = ["block-size=20b", "compression=zstd", "compression-level=22"]
+        with subprocess.Popen(
+            [TARN, "build", "--index", "btree", "--schema", "k INT", "--rows", rows]
+            + ["--output", out / "k.index", *(f"--option=btree-index.{o}" for o in slow)],
+            stdout=subprocess.DEVNULL,
+        ) as build:
+            while build.poll() is None and not any(map(size_of, out.iterdir())):
+                pass
+            build.terminate()
+        self.assertIn(os.listdir(out), ([], ["k.index"]))
+
+
+def size_of(path):
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def btree_of(ids):
+    """A BTree of one data block, in which key n has the n-th id."""
+
+    def block(pairs):
+        entries = [b"\x08" + struct.pack("<q", k) + varint(len(v)) + v for k, v in pairs]
+        offsets = [0]
+        for entry in entries:
+            offsets.append(offsets[-1] + len(entry))
+        offsets[-1] = len(entries)
+        body = b"".join(entries) + struct.pack(f"<{len(offsets)}i", *offsets) + b"\1\0"
+        return body + struct.pack("<I", zlib.crc32(body))
+
+    data = block((key, b"\1" + varint(row)) for key, row in enumerate(ids))
+    index = block([(len(ids) - 1, varint(0) + varint(len(data) - 5))])
+    footer = struct.pack("<qiqqiqii", 0, 0, 0, len(data), len(index) - 5, 0, 0, 1)
+    return data + index + footer + b"ITBP"
+
+
+@unittest.skipUnless(shutil.which("valgrind"), "valgrind counts the instructions")
+class Growth(ProgramTest):
+    def instructions(self, words):
+        # A copy without debugging information, on which an older valgrind may give up.
+        program = self.scratch / ("tarn-parquet" if words[0] == "scan" else "tarn")
+        if not program.exists():
+            original = Path(TARN).with_name(program.name)
+            subprocess.run(["strip", "-o", program, original], check=True)
+        counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no"]
+        done = self.run_tarn(*words, program=[*counter, "--cachegrind-out-file=/dev/null", program])
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return int(re.findall(r"refs: +([\d,]+)", done.stderr)[-1].replace(",", ""))
+
+    def assert_linear(self, command_for, size):
+        """Eight times the size may take 12 times the work, which leaves room for a logarithm."""
+        start, small, large = (self.instructions(command_for(n)) for n in (1, size // 8, size))
+        self.assertLess((large - start) / (small - start), 12)
+
+    def test_in_ids_that_are_scattered_over_63_bits(self):
+        def query(count):
+            numbers = random.Random(1)
+            (self.scratch / "i").write_bytes(
+                btree_of([numbers.getrandbits(63) for _ in range(count)])
+            )
+            return ["query", self.scratch / "i", "--schema=k BIGINT", "--where=k >= 0", "--count"]
+
+        self.assert_linear(query, 2000)
+
+    def test_in_the_columns_of_a_file_index(self):
+        def build(count):
+            names = [f"c{i:04}" for i in range(count)]
+            (self.scratch / "rows").write_text(json.dumps(dict.fromkeys(names, 1)))
+            return [
+                *("build", "--index", "file-index", "--schema", " INT,".join(names) + " INT"),
+                *("--rows", self.scratch / "rows", "--output", self.scratch / "i"),
+                *("--option", "file-index.bitmap.columns=" + ",".join(names)),
+            ]
+
+        self.assert_linear(build, 1000)
+
+    def test_in_the_columns_of_a_scan(self):
+        def scan(count):
+            columns = {f"c{i:04}": [1] for i in range(count)}
+            table = self.new_table(columns)
+            table.append(columns, "avro")
+            return ["scan", table, "--select", ",".join(reversed(columns))]
+
+        self.assert_linear(scan, 1000)
+
+
+if __name__ == "__main__":
+    unittest.main()
