@@ -145,6 +145,24 @@ TEST(KeyIndexes, CoverNothingIfTheirEntriesDisagreeWithTheFiles) {
   EXPECT_EQ(plan_after([](IndexEntry& entry) { ++entry.global->rows.last; }), 2U);
 }
 
+TEST(KeyIndexes, ThatAreDamagedOrMissingAreNamedAndTheirFilesScanned) {
+  const std::string where = "v < 110";
+  const CopiedTable copy("indexed");
+  const KeyTable table("indexed", copy.path());
+  for (const IndexEntry& entry : table.view.indexes()) {
+    if (entry.type != "btree") continue;
+    const auto partition = entry.partition.number<std::int32_t>(0);
+    const std::string path =
+        detail::concat(copy.path(), "/p=", partition, "/bucket-0/", entry.file_name);
+    ASSERT_TRUE(std::filesystem::remove(path));
+    if (partition == 0) write_file(path, ByteVector(entry.file_size));
+  }
+  const TablePlan plan = table.plan(where);
+  EXPECT_EQ(table.read(plan, where), table.true_rows(where));
+  EXPECT_EQ(plan.indexes.at(0).unusable.size(), 2U);
+  EXPECT_EQ(plan.indexes[0].rows_covered, 0U);
+}
+
 TEST(PayloadSources, NumberRowsAcrossFiles) {
   const std::string head = "00000001 00000005 00000002";
   const std::string a = "0001 61 000000000000000a";

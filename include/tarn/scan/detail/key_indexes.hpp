@@ -158,6 +158,7 @@ class KeyIndexes {
     run.state = RunState::current;
     payload->use.run = &run;
     payload->use.kind = query_.kinds().find(entry.type);
+    payload->use.forgives_damage = true;  // as in Java, since only a compaction can replace it
     return {};
   }
 

@@ -29,6 +29,8 @@ struct RunUse {
   std::size_t end_zone = 0;
   std::optional<UnusableIndex> fault{};
   boost::container::small_vector<std::shared_ptr<const IndexReader>, 1> readers{};
+  /// Whether a damaged or missing payload is a `fault`, and not the query's error.
+  bool forgives_damage = false;
 
   bool is_usable() const { return !fault && run->state != RunState::outdated; }
 };
@@ -105,12 +107,14 @@ class ShardLookups {
     return use.readers[shard];
   }
 
-  /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is an
-  /// error.
+  /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is
+  /// usually an error.
   static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
     const Run& run = *lookup.use->run;
     const std::string& path = run.shards[shard].path;
-    if (error.code() == ErrorCode::unsupported) {
+    const bool is_damage =
+        error.code() == ErrorCode::corrupt || error.code() == ErrorCode::not_found;
+    if (error.code() == ErrorCode::unsupported || (is_damage && lookup.use->forgives_damage)) {
       lookup.use->fault = {path, error.message()};
     } else if (KeyCodec::is_out_of_order(error)) {
       lookup.use->fault = {path, "its keys are out of order for the column's type"};
