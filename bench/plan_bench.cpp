@@ -18,6 +18,7 @@
 #include <tarn/scan/table_scan.hpp>
 #include <tarn/types/predicate_parser.hpp>
 
+#include "answer_cases.hpp"
 #include "btree_data.hpp"
 #include "manifest_floor.hpp"
 #include "remote_store.hpp"
@@ -39,6 +40,7 @@ struct JavaTable {
       queries[query.at("name")] =
           where.empty() ? Predicate() : ok(parse_predicate(where, loaded.schema().fields));
     }
+    queries["top-10"] = Predicate();
   }
 
   static JavaTable& at(const std::string& folder) {
@@ -138,6 +140,23 @@ void plan_loaded(benchmark::State& state, JavaTable& table, const Predicate& whe
   measure_plan(state, fast_context(), [&](const Context& context) {
     return ok(plan_table(table.loaded, query, context));
   });
+}
+
+template <Answerer Answer>
+void answer_fresh(benchmark::State& state, JavaTable& table, const Predicate& where) {
+  const auto run = [&](const Context& context) {
+    return Answer(ok(SnapshotView::open(table.files, table.location, context)), {where}, context);
+  };
+  measure(state, fast_context(), run, [&](std::uint64_t rows) { report(state, "rows", rows); });
+}
+
+template <Answerer Answer>
+void answer_kept(benchmark::State& state, JavaTable& table, const Predicate& where) {
+  const Query query{.where = where};
+  const auto run = [&](const Context& context) { return Answer(table.kept, query, context); };
+  run(table.cached_context());
+  measure(state, table.cached_context(), run,
+          [&](std::uint64_t rows) { report(state, "rows", rows); });
 }
 
 using Shard = BTreeReader<FileSource>;
@@ -280,6 +299,12 @@ void add_case(const std::string& table, const std::string& query, const std::str
       ->Unit(benchmark::kMicrosecond);
 }
 
+template <Answerer Answer>
+void add_answer(const std::string& table, const std::string& query, const std::string& contender) {
+  add_case(table, query, "fresh/" + contender, answer_fresh<Answer>);
+  add_case(table, query, "kept/" + contender, answer_kept<Answer>);
+}
+
 [[maybe_unused]] const bool registered = [] {
   const std::string large = "files-100000";
   for (const char* query :
@@ -298,6 +323,14 @@ void add_case(const std::string& table, const std::string& query, const std::str
   for (const char* table : {"files-10", "files-1000"}) {
     add_case(table, "range-10", "loaded/tarn", plan_loaded);
     add_case(table, "range-10", "loaded/shards", ask_fresh_shards);
+  }
+  for (const char* table : {"files-10", "files-1000", "files-100000"}) {
+    for (const char* query : {"range-1", "range-10"}) {
+      add_answer<count_by_index>(table, query, "count");
+      add_answer<count_by_rows>(table, query, "count-by-rows");
+    }
+    add_answer<list_keys>(table, "range-1", "keys");
+    add_answer<select_top_10>(table, "top-10", "first-rows");
   }
   for (const std::string workload : {"in-1000", "range-10"}) {
     benchmark::RegisterBenchmark("plan/btree/" + workload + "/batched/tarn", ask_one_btree,

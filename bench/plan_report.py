@@ -66,6 +66,7 @@ def check_selections(timings: Timings, folder: Path) -> None:
         for table in folder.glob("*/queries.json")
         for query in json.loads(table.read_text())
     }
+    known |= {f"files-{files}/top-10": {"rows": 10} for files in SHARDS_BY_FILES}
     for name, runs in timings.runs.items():
         expected = known.setdefault(name.rsplit("/", 2)[0], {})
         for run in runs:
@@ -169,6 +170,25 @@ def print_overheads(timings: Timings) -> None:
     print_table(["Job; reference", "Job, ms", "Reference, ms", "Ratio"], lines)
 
 
+def print_answers(timings: Timings) -> None:
+    cases = {
+        "COUNT of 1%": ("range-1", "count"),
+        "COUNT of 1%, from a plan's rows": ("range-1", "count-by-rows"),
+        "COUNT of 10%": ("range-10", "count"),
+        "COUNT of 10%, from a plan's rows": ("range-10", "count-by-rows"),
+        "the keys and row ids of 1%": ("range-1", "keys"),
+        "the rows of the 10 least keys": ("top-10", "first-rows"),
+    }
+    sizes = sorted(SHARDS_BY_FILES)
+
+    def cell(files: int, query: str, who: str) -> str:
+        times = (timings.time(f"files-{files}/{query}", state, who) for state in ("fresh", "kept"))
+        return " / ".join(figure(time / 1e6) for time in times)
+
+    lines = [[title, *(cell(files, *case) for files in sizes)] for title, case in cases.items()]
+    print_table(["From nothing / kept, ms", *(f"{files:,} files" for files in sizes)], lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bench", type=Path, default=ROOT / "build/release/tarn_bench")
@@ -187,6 +207,7 @@ def main() -> None:
     print_remote(timings)
     print_round_trips(timings)
     print_overheads(timings)
+    print_answers(timings)
 
 
 if __name__ == "__main__":

@@ -190,6 +190,40 @@ TEST(AnswerCosts, AFewRowsAreReadRatherThanALargeIndex) {
   EXPECT_EQ(left_of(Column("j") == KeyedTable::j_of(7)), RowSet{7});
 }
 
+TEST(AnswerCosts, TheFirstRowsOfManyFilesPlanFewOfThem) {
+  MemoryFiles files;
+  KeyedTable table(files, {{"global-index.btree.index-columns", "k"}});
+  table.entries_per_manifest = 10;
+  table.append(0, 1, 20, 1);
+  table.append(1, 1, 520, 1);
+  table.index();
+  table.append(1, 1, 1, 5);
+  std::vector<std::uint64_t> ids = RowSet::first_n(540).to_vector();
+  std::ranges::sort(ids, {}, KeyedTable::k_of);
+  const RowSet unindexed = RowSet::of_range({540, 544});
+  const auto view = [&] { return ok(SnapshotView::open(files, "/t")); };
+  const FirstRowsPlan last = ok(plan_first_rows(view(), {}, {2, "k", {true, true}}, {}));
+  EXPECT_EQ(ids_in(last.splits), (unindexed | RowSet{ids[538], ids[539]}));
+  EXPECT_GT(last.summary.manifests_skipped, 30);
+  const AggregatePlan most = ok(plan_aggregates(view(), {}, {.max = {"k"}}, {}));
+  EXPECT_EQ(most.max[0], Key(KeyedTable::k_of(ids.back())));
+  EXPECT_EQ(ids_in(most.left), unindexed);
+  EXPECT_GT(most.summary.manifests_skipped, 30);
+
+  // The index still has the rows of the files that go, so its first keys are no longer enough.
+  const TableView before = table.view();
+  std::vector<TableWriter::Change> gone;
+  for (const TableBucket& bucket : before.buckets()) {
+    for (const DataFileMeta& file : bucket.files) {
+      if (std::count(ids.begin(), ids.begin() + 15, file.first_row_id) != 0)
+        gone.push_back({file, bucket.partition, false});
+    }
+  }
+  table.commit(gone, "OVERWRITE");
+  EXPECT_EQ(ids_in(ok(plan_first_rows(view(), {}, {1, "k"}, {})).splits),
+            unindexed | RowSet{ids[15]});
+}
+
 /// Three files of 20 rows with no index and no NULL, whose cells are 1 to 3, 4 to 6 and 7 to 9.
 class AnswersFromBounds : public testing::Test {
  protected:

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <tarn/scan/detail/answers/extremes.hpp>
+#include <tarn/scan/detail/answers/top_guess.hpp>
 
 namespace tarn::inline v1 {
 
@@ -43,9 +44,12 @@ inline Result<AggregatePlan> plan_aggregates(const SnapshotView& view, const Que
     TARN_TRY(Field column, detail::ordered_column(view.schema(), name));
     columns.push_back(std::move(column));
   }
+  // One extreme alone is the first row of an order.
+  const TopN first{.limit = 1, .descending = wanted.min.empty()};
   TARN_TRY(const auto planned,
-           detail::PlannedRows::start(view, query, names, !wanted.exact_summary, context));
-  TARN_CHECK(planned->add_all());
+           !wanted.count && columns.size() == 1
+               ? detail::plan_for_top(view, query, columns[0], first, wanted.exact_summary, context)
+               : detail::PlannedRows::whole(view, query, names, !wanted.exact_summary, context));
 
   AggregatePlan out;
   std::vector<bool> is_unsettled(planned->parts.size());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <tarn/scan/detail/answers/top_cut.hpp>
+#include <tarn/scan/detail/answers/top_guess.hpp>
 
 namespace tarn::inline v1 {
 
@@ -67,11 +68,10 @@ inline Result<FirstRowsPlan> plan_first_rows(const SnapshotView& view, const Que
     return FirstRowsPlan{planned->take_splits(), planned->summary()};
   }
   TARN_TRY(const Field column, ordered_column(view.schema(), wanted.order_by));
-  TARN_TRY(const auto planned,
-           PlannedRows::start(view, query, {&column.name, 1}, !wanted.exact_summary, context));
-  TARN_CHECK(planned->add_all());
-  IndexCover cover(*planned, column);
   const TopN top{wanted.limit, wanted.order.descending, wanted.order.nulls_first, wanted.with_ties};
+  TARN_TRY(const auto planned,
+           plan_for_top(view, query, column, top, wanted.exact_summary, context));
+  IndexCover cover(*planned, column);
   TARN_CHECK(TopCut(*planned, cover, column, top).run());
   return FirstRowsPlan{planned->take_splits(), planned->summary()};
 }

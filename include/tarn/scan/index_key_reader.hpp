@@ -11,6 +11,7 @@
 
 #include <tarn/arrow/detail/array_builder.hpp>
 #include <tarn/scan/detail/answers/known_values.hpp>
+#include <tarn/scan/detail/answers/top_guess.hpp>
 
 namespace tarn::inline v1 {
 
@@ -45,15 +46,16 @@ class IndexKeyReader {
     using namespace detail;
     TARN_CHECK(check(request));
     TARN_TRY(const Field column, ordered_column(view.schema(), request.column));
-    TARN_TRY(auto planned,
-             PlannedRows::start(view, query, {&column.name, 1}, !request.exact_summary, context));
-    TARN_CHECK(planned->add_all());
-    IndexKeyReader out(request, column, context.float_order);
-    ShardMerge::Rules rules{.with_ids = request.form == KeyForm::with_row_ids};
-    if (request.order || request.form == KeyForm::distinct) rules.order = out.order_;
     std::optional<TopN> top;
     if (request.limit)
       top = {*request.limit, request.order->descending, request.order->nulls_first};
+    TARN_TRY(
+        auto planned,
+        top ? plan_for_top(view, query, column, *top, request.exact_summary, context)
+            : PlannedRows::whole(view, query, {&column.name, 1}, !request.exact_summary, context));
+    IndexKeyReader out(request, column, context.float_order);
+    ShardMerge::Rules rules{.with_ids = request.form == KeyForm::with_row_ids};
+    if (request.order || request.form == KeyForm::distinct) rules.order = out.order_;
     out.stream_ = std::make_unique<KnownValues>(std::move(planned), column, rules);
     TARN_TRY(out.left_, out.stream_->start(top));
     return out;
@@ -67,7 +69,7 @@ class IndexKeyReader {
   /// have values that the batches have too.
   const std::vector<PlannedSplit>& left() const { return left_; }
 
-  /// Of the plan, before any rows were answered for.
+  /// Of the plan, with the rows of the batches among those selected.
   const PlanSummary& summary() const { return stream_->planned().summary(); }
 
   /// A struct array that is not empty, or nothing after the last. An error is final.

@@ -24,6 +24,16 @@ struct Deferral {
   std::vector<RunUse> runs{};        ///< Filled in by the lookup. No two of a bucket overlap.
 };
 
+/// How many files the view's manifest lists say are live.
+inline double files_listed(const ViewState& view) {
+  double files = 0;
+  for (const ManifestMeta& manifest : view.manifests) {
+    files += static_cast<double>(manifest.added_files) -
+             static_cast<double>(manifest.deleted_files.value_or(0));
+  }
+  return files;
+}
+
 struct LookupRules {
   const IndexKinds& kinds;
   const Options& options;
@@ -348,12 +358,8 @@ class IndexLookup {
     if (form_of(test) != Form::ranges) return {};
     for (RunLookup& lookup : lookups) lookup.rows = 0;
     TARN_CHECK(shards_.estimate(lookups, *test.field, *test.bound));
-    double spare_rows = 0;
+    double spare_rows = -files_listed(view_);
     for (const RunLookup& lookup : lookups) spare_rows += lookup.rows;
-    for (const ManifestMeta& manifest : view_.manifests) {
-      spare_rows += static_cast<double>(manifest.deleted_files.value_or(0)) -
-                    static_cast<double>(manifest.added_files);
-    }
     for (std::size_t i = 0; i < lookups.size() && spare_rows >= 0; ++i) {
       const RunUse& use = *lookups[i].use;
       const auto zones = lookup_of.subspan(use.first_zone, use.end_zone - use.first_zone);

@@ -71,6 +71,9 @@ class TableQuery {
 
   const Options& options() const { return overlaid_ ? *overlaid_ : view.options(); }
 
+  Result<SearchMode> mode_of_search() const {
+    return mode_ ? Result<SearchMode>(*mode_) : search_mode(options(), "scalar");
+  }
   const IndexKinds& kinds() const { return kinds_; }
   std::optional<std::uint64_t> lookup_budget() const { return budget_; }
 
@@ -83,8 +86,7 @@ class TableQuery {
 
   /// See `LookupRules`.
   Status ask_indexes(bool weighs_costs) {
-    TARN_TRY(const SearchMode mode,
-             mode_ ? Result<SearchMode>(*mode_) : search_mode(options(), "scalar"));
+    TARN_TRY(const SearchMode mode, mode_of_search());
     TARN_TRY(const bool enabled, options().boolean("global-index.enabled", true));
     if (!enabled || view.indexes().empty()) return {};
     // Ids outside live files select nothing, so `full` and `detail` come to the same here.

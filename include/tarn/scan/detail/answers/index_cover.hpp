@@ -93,6 +93,22 @@ class IndexCover {
     return {};
   }
 
+  /// In place of `choose`, and before anything is planned: every row of the runs of the wanted
+  /// buckets, whether or not it is live and they are current. A walk then gives only a guess.
+  Status choose_unproven() {
+    for (const auto& [branch, field] : unsought_) {
+      const QueryScope& scope = branch->query.scope;
+      TARN_CHECK(add_runs(*branch, *field,
+                          [&](const Run& run) { return scope.wants_bucket(run.bucket); }));
+    }
+    for (CoveringRun& run : runs_) {
+      run.rows = run.use.run->range.size();
+      run.is_whole = true;
+      if (run.use.is_usable()) chosen_.push_back(&run);
+    }
+    return {};
+  }
+
   /// Takes note that covered parts have lost rows, which a walk that was paid for has chosen.
   void recount() {
     const std::vector<bool> covered = covered_;
@@ -153,29 +169,33 @@ class IndexCover {
   }
 
  private:
-  /// Lists the runs that have some planned rows, and has them judged.
-  Status find_runs(PlannedBranch& branch, const Field& field) {
-    TableQuery& query = branch.query;
+  /// Adds the runs of the kinds that list their keys, as far as `is_wanted`.
+  Status add_runs(PlannedBranch& branch, const Field& field,
+                  const std::function<Result<bool>(const Run&)>& is_wanted) {
+    const TableQuery& query = branch.query;
     TARN_TRY(const bool enabled, query.options().boolean("global-index.enabled", true));
     if (!enabled || !query.view.schema().primary_keys.empty()) return {};
-    const LoadedFiles* files = ViewParts::files(query.view);
-    RunJudge judge(query.state, field, query.fetcher);
-    const ColumnRuns& runs = query.state.runs_of(field);
     for (const IndexKind& kind : query.kinds().all()) {
-      if (!kind.open || !kind.key_bounds) continue;
-      for (const Run& run : runs) {
-        if (run.type != kind.name) continue;
-        const BucketParts& bucket = planned_.bucket_of(branch, run.bucket);
-        if (!bucket.are_disjoint || bucket.within(run.range).empty()) continue;
-        runs_.push_back({&branch, &field, PlannedRows::use_of(branch, run, kind)});
-        if (run.state != RunState::undecided) continue;
-        if (files) {
-          TARN_CHECK(judge.decide(run, files->find(run.bucket)));
-        } else {
-          branch.proof.add(field, run);
-        }
+      for (const Run& run : query.state.runs_of(field)) {
+        if (run.type != kind.name || !kind.open || !kind.key_bounds) continue;
+        TARN_TRY(const bool wanted, is_wanted(run));
+        if (wanted) runs_.push_back({&branch, &field, PlannedRows::use_of(branch, run, kind)});
       }
     }
+    return {};
+  }
+
+  /// Adds the runs that have some planned rows, and has them judged.
+  Status find_runs(PlannedBranch& branch, const Field& field) {
+    const LoadedFiles* files = ViewParts::files(branch.query.view);
+    RunJudge judge(branch.query.state, field, branch.query.fetcher);
+    TARN_CHECK(add_runs(branch, field, [&](const Run& run) -> Result<bool> {
+      const BucketParts& bucket = planned_.bucket_of(branch, run.bucket);
+      if (!bucket.are_disjoint || bucket.within(run.range).empty()) return false;
+      if (files) TARN_CHECK(judge.decide(run, files->find(run.bucket)));
+      if (run.state == RunState::undecided) branch.proof.add(field, run);
+      return true;
+    }));
     return branch.shards.await_proof();
   }
 

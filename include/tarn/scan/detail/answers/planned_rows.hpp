@@ -55,6 +55,15 @@ class PlannedRows {
     return out;
   }
 
+  /// `start`, and then `add_all`.
+  static Result<std::unique_ptr<PlannedRows>> whole(const SnapshotView& view, const Query& query,
+                                                    std::span<const std::string> columns,
+                                                    bool may_defer, const Context& context) {
+    TARN_TRY(auto out, start(view, query, columns, may_defer, context));
+    TARN_CHECK(out->add_all());
+    return out;
+  }
+
   /// Plans one more split, and returns its parts. There are none after the last.
   Result<std::span<Part>> add_split() {
     TARN_TRY(std::optional<PlannedSplit> next, planning_.next());
