@@ -351,14 +351,14 @@ class IndexLookup {
     return {};
   }
 
-  /// A deferred run skips no file, so a test that should match fewer rows than the table has files
-  /// is looked up as usual. So is a run that shares its rows with another.
+  /// A deferred run skips no file, so a test that should leave some files without a match is looked
+  /// up as usual. So is a run that shares its rows with another.
   Status defer(std::vector<RunLookup>& lookups, std::span<const std::size_t> lookup_of) {
     const ScanFilter& test = *rules_.deferral->test;
     if (form_of(test) != Form::ranges) return {};
     for (RunLookup& lookup : lookups) lookup.rows = 0;
     TARN_CHECK(shards_.estimate(lookups, *test.field, *test.bound));
-    double spare_rows = -files_listed(view_);
+    double spare_rows = -4 * files_listed(view_);
     for (const RunLookup& lookup : lookups) spare_rows += lookup.rows;
     for (std::size_t i = 0; i < lookups.size() && spare_rows >= 0; ++i) {
       const RunUse& use = *lookups[i].use;
