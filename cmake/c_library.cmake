@@ -1,5 +1,5 @@
 # tarn::c_shared and tarn::c_static: the C interface, with every codec and with run-time dispatch.
-# Neither defines any symbol but those of tarn.h, so neither can clash with a host's C++.
+# Neither defines any symbol but the `tarn_` functions, so neither can clash with a host's C++.
 
 option(TARN_BUILD_C_LIBRARY "Build the C libraries" ${PROJECT_IS_TOP_LEVEL})
 if(NOT TARN_BUILD_C_LIBRARY AND NOT TARN_BUILD_TESTS)

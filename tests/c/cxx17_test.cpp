@@ -15,24 +15,15 @@
 #include <tarn/c/tarn.h>
 
 #include "support/allocations.hpp"
+#include "support/c_handle.hpp"
 
 static_assert(__cplusplus == 201703L);
 
 namespace {
 
-using Failure = std::unique_ptr<tarn_error, decltype(&tarn_error_free)>;
-
-Failure failure(tarn_error* error) { return {error, tarn_error_free}; }
-
-/// Frees a handle at the end of its scope.
-template <class T, void (*Free)(T*)>
-struct Handle {
-  Handle() = default;
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-  ~Handle() { Free(value); }
-  T* value = nullptr;
-};
+using tarn::test::Failure;
+using tarn::test::failure;
+using tarn::test::Handle;
 
 /// Files kept in memory, with reads that can be made to go wrong.
 struct Storage {

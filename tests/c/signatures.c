@@ -1,7 +1,7 @@
 /* Pins the C interface. A change to a function, a struct or a constant stops this from compiling.
  */
 
-#include <tarn/c/tarn.h>
+#include <tarn/c/table.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): names, and pointers' sizes */
 #define PIN(name, result, ...) result (*const pinned_##name)(__VA_ARGS__) = name
@@ -68,6 +68,38 @@ PIN(tarn_search_vector, tarn_error*, const tarn_search_index*, const float*, siz
 PIN(tarn_search_text, tarn_error*, const tarn_search_index*, const char*, size_t,
     const tarn_search*, tarn_hit*, size_t*);
 PIN(tarn_search_index_free, void, tarn_search_index*);
+PIN(tarn_version, int32_t, void);
+PIN(tarn_version_string, const char*, void);
+PIN(tarn_cache_new, tarn_error*, uint64_t, const tarn_allocator*, tarn_cache**);
+PIN(tarn_cache_used, uint64_t, const tarn_cache*);
+PIN(tarn_cache_free, void, tarn_cache*);
+PIN(tarn_names_add, void, tarn_names*, const char*, size_t);
+PIN(tarn_read_reserve, void*, tarn_read*, uint64_t);
+PIN(tarn_context_from_host, tarn_error*, const tarn_host*, tarn_context**);
+PIN(tarn_context_counter, uint64_t, const tarn_context*, tarn_counter);
+PIN(tarn_table_open, tarn_error*, const char*, size_t, const tarn_option*, size_t,
+    const tarn_context*, tarn_table**);
+PIN(tarn_table_refresh, tarn_error*, const tarn_table*, const tarn_context*, tarn_table**);
+PIN(tarn_table_snapshot_id, int64_t, const tarn_table*);
+PIN(tarn_table_schema, tarn_error*, const tarn_table*, tarn_schema**);
+PIN(tarn_table_free, void, tarn_table*);
+PIN(tarn_schema_to_arrow, tarn_error*, const tarn_schema*, struct ArrowSchema*);
+PIN(tarn_table_plan, tarn_error*, const tarn_table*, const tarn_query*, const tarn_context*,
+    tarn_planner**);
+PIN(tarn_planner_next, tarn_error*, tarn_planner*, tarn_split**);
+PIN(tarn_planner_counted_rows, uint64_t, const tarn_planner*);
+PIN(tarn_planner_figure, uint64_t, const tarn_planner*, tarn_figure);
+PIN(tarn_planner_free, void, tarn_planner*);
+PIN(tarn_split_plan, const tarn_plan*, const tarn_split*);
+PIN(tarn_split_scan, const tarn_scan*, const tarn_split*);
+PIN(tarn_split_group_count, size_t, const tarn_split*);
+PIN(tarn_split_free, void, tarn_split*);
+PIN(tarn_split_group, tarn_error*, const tarn_split*, size_t, tarn_group**);
+PIN(tarn_group_free, void, tarn_group*);
+PIN(tarn_split_needs_merge, bool, const tarn_split*);
+PIN(tarn_split_merge, tarn_error*, const tarn_split*, const tarn_key_reader*, tarn_split**);
+PIN(tarn_table_keys, tarn_error*, const tarn_table*, const tarn_query*, tarn_key_form,
+    const tarn_context*, struct ArrowArrayStream*, tarn_planner**);
 
 #if UINTPTR_MAX == UINT64_MAX
 FIELD(tarn_string, data, 0, 8);
@@ -134,6 +166,77 @@ FIELD(tarn_search, rows, 16, 8);
 FIELD(tarn_search, nprobe, 24, 4);
 FIELD(tarn_search, l_search, 28, 4);
 HOLDS(size_of_tarn_search, sizeof(tarn_search) == 32);
+/* A struct whose size is not pinned may grow at its end. */
+FIELD(tarn_allocator, host, 0, 8);
+FIELD(tarn_allocator, allocate, 8, 8);
+FIELD(tarn_allocator, deallocate, 16, 8);
+HOLDS(size_of_tarn_allocator, sizeof(tarn_allocator) == 24);
+FIELD(tarn_read, path, 0, 8);
+FIELD(tarn_read, file_size, 8, 8);
+FIELD(tarn_read, offset, 16, 8);
+FIELD(tarn_read, size, 24, 8);
+FIELD(tarn_read, out, 32, 8);
+FIELD(tarn_read, code, 40, 4);
+FIELD(tarn_host, struct_size, 0, 8);
+FIELD(tarn_host, host, 8, 8);
+FIELD(tarn_host, release, 16, 8);
+FIELD(tarn_host, open, 24, 8);
+FIELD(tarn_host, list, 32, 8);
+FIELD(tarn_host, read_many, 40, 8);
+FIELD(tarn_host, not_found_code, 48, 4);
+FIELD(tarn_host, in_flight, 52, 4);
+FIELD(tarn_host, gap, 56, 8);
+FIELD(tarn_host, window, 64, 8);
+FIELD(tarn_host, allocator, 72, 24);
+FIELD(tarn_host, cache, 96, 8);
+FIELD(tarn_host, float_order, 104, 4);
+FIELD(tarn_host, flags, 108, 4);
+FIELD(tarn_option, key, 0, 16);
+FIELD(tarn_option, value, 16, 16);
+HOLDS(size_of_tarn_option, sizeof(tarn_option) == 32);
+FIELD(tarn_query, struct_size, 0, 8);
+FIELD(tarn_query, where, 8, 8);
+FIELD(tarn_query, columns, 16, 8);
+FIELD(tarn_query, column_count, 24, 8);
+FIELD(tarn_query, order_by, 32, 16);
+FIELD(tarn_query, limit, 48, 8);
+FIELD(tarn_query, lookup_budget, 56, 8);
+FIELD(tarn_query, flags, 64, 8);
+FIELD(tarn_value_recipe, name, 0, 16);
+FIELD(tarn_value_recipe, type, 16, 16);
+FIELD(tarn_value_recipe, stored_name, 32, 16);
+FIELD(tarn_value_recipe, stored_type, 48, 16);
+FIELD(tarn_value_recipe, field_id, 64, 4);
+FIELD(tarn_value_recipe, cast, 68, 4);
+FIELD(tarn_value_recipe, is_verbatim, 72, 1);
+FIELD(tarn_value_recipe, children, 80, 8);
+FIELD(tarn_value_recipe, child_count, 88, 8);
+HOLDS(size_of_tarn_value_recipe, sizeof(tarn_value_recipe) == 96);
+FIELD(tarn_column_source, file, 0, 8);
+FIELD(tarn_column_source, rows, 8, 16);
+FIELD(tarn_column_source, first_position, 24, 8);
+FIELD(tarn_column_source, value, 32, 96);
+HOLDS(size_of_tarn_column_source, sizeof(tarn_column_source) == 128);
+FIELD(tarn_column_recipe, name, 0, 16);
+FIELD(tarn_column_recipe, sources, 16, 8);
+FIELD(tarn_column_recipe, source_count, 24, 8);
+FIELD(tarn_column_recipe, merges_members, 32, 1);
+HOLDS(size_of_tarn_column_recipe, sizeof(tarn_column_recipe) == 40);
+FIELD(tarn_group, rows, 0, 8);
+FIELD(tarn_group, row_count, 8, 8);
+FIELD(tarn_group, first_row_id, 16, 8);
+FIELD(tarn_group, needs_filter, 24, 1);
+FIELD(tarn_group, columns, 32, 8);
+FIELD(tarn_group, column_count, 40, 8);
+FIELD(tarn_key_read, path, 0, 16);
+FIELD(tarn_key_read, file_size, 16, 8);
+FIELD(tarn_key_read, file_row_count, 24, 8);
+FIELD(tarn_key_read, positions, 32, 16);
+FIELD(tarn_key_read, columns, 48, 8);
+FIELD(tarn_key_read, column_count, 56, 8);
+FIELD(tarn_key_reader, host, 0, 8);
+FIELD(tarn_key_reader, read, 8, 8);
+HOLDS(size_of_tarn_key_reader, sizeof(tarn_key_reader) == 16);
 #endif
 
 HOLDS(codes, TARN_OK == 0 && TARN_CORRUPT == 1 && TARN_UNSUPPORTED == 2 &&
@@ -154,4 +257,19 @@ HOLDS(polarities, TARN_SELECTED == 0 && TARN_EXCLUDED == 1);
 HOLDS(matches, TARN_MATCH_EXACT == 0 && TARN_MATCH_SUPERSET == 1 && TARN_MATCH_UNKNOWN == 2);
 HOLDS(scan_flags, TARN_SCAN_NO_FILE_INDEXES == 1 && TARN_SCAN_FALLBACK_BRANCH == 2 &&
                       TARN_SCAN_APPLIES_QUERY_AUTH == 4);
+HOLDS(host_flags, TARN_HOST_APPLIES_QUERY_AUTH == 1);
+HOLDS(counters, TARN_COUNTER_REQUESTS == 0 && TARN_COUNTER_ROUND_TRIPS == 1 &&
+                    TARN_COUNTER_CACHE_HITS == 2 && TARN_COUNTER_CACHE_MISSES == 3);
+HOLDS(query_flags, TARN_QUERY_COUNT == 1 && TARN_QUERY_LIMIT == 2 && TARN_QUERY_DESCENDING == 4 &&
+                       TARN_QUERY_NULLS_FIRST == 8 && TARN_QUERY_WITH_TIES == 16);
+HOLDS(figures, TARN_FIGURE_ROWS_IN_TABLE == 0 && TARN_FIGURE_SKIPPED_BY_PARTITION == 1 &&
+                   TARN_FIGURE_SKIPPED_BY_STATISTICS == 2 &&
+                   TARN_FIGURE_SKIPPED_BY_GLOBAL_INDEXES == 3 &&
+                   TARN_FIGURE_SKIPPED_BY_FILE_INDEXES == 4 &&
+                   TARN_FIGURE_SKIPPED_BY_DELETIONS == 5 && TARN_FIGURE_SKIPPED_BY_LIMIT == 6 &&
+                   TARN_FIGURE_FILES_IN_TABLE == 7 && TARN_FIGURE_FILES_TO_READ == 8);
+HOLDS(casts, TARN_CAST_NONE == 0 && TARN_CAST_WIDEN == 1 && TARN_CAST_CONVERT == 2 &&
+                 TARN_CAST_PRINT == 3);
+HOLDS(key_forms, TARN_KEYS_VALUES == 0 && TARN_KEYS_WITH_ROW_IDS == 1 && TARN_KEYS_DISTINCT == 2);
+HOLDS(unknown_size, TARN_UNKNOWN_SIZE + 1 == 0);
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */

@@ -7,7 +7,7 @@ set(rows
     "global_index" "table search" "scan maintenance catalog" "merge" "c" "compiled")
 # Headers that only lead to others.
 set(old_paths global_index/vector/file_index.hpp maintenance/parallel.hpp)
-set(declare_nothing ${old_paths} c/implementation.hpp)
+set(declare_nothing ${old_paths} arrow/c_abi.hpp c/implementation.hpp)
 # What an entry header must not bring in, by any route.
 set(spared_split "roaring|xsimd|nlohmann")
 foreach(entry arrow btree global_index file_index vortex)

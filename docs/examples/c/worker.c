@@ -4,14 +4,13 @@
 
 #define _POSIX_C_SOURCE 200809L
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <tarn/c/tarn.h>
+
+#include "local_files.h"
 
 enum { BATCH_ROWS = 1024, MAX_SCHEMAS = 1024 };
 
@@ -22,24 +21,6 @@ static void fail(const char* subject, const char* cause) {
 
 static void check(tarn_error* error) {
   if (error) fail("tarn", tarn_error_message(error));
-}
-
-/* The engine's own storage goes here. */
-
-static int read_at(void* host, uint64_t offset, void* out, size_t size) {
-  const ssize_t got = pread(fileno(host), out, size, (off_t)offset);
-  return got == (ssize_t)size ? 0 : got < 0 ? errno : EIO;
-}
-
-static void close_file(void* host) { fclose(host); }
-
-static int open_file(void* host, const char* path, tarn_source* out) {
-  struct stat status;
-  FILE* file = stat(path, &status) == 0 ? fopen(path, "rb") : NULL;
-  (void)host;
-  if (!file) return errno;
-  *out = (tarn_source){file, (uint64_t)status.st_size, read_at, close_file};
-  return 0;
 }
 
 /* Closes `file`. The caller frees the bytes. */

@@ -1,11 +1,13 @@
 /* tarn's C interface, in C99. Link tarn::c_static or tarn::c_shared, or compile implementation.hpp.
+ * This header is for workers, which have splits and indexes. host.h and table.h add whole tables.
  *
  * A function that can fail returns NULL on success, and otherwise an error for the caller to free;
  * a handle that it would have made is then NULL. Nothing unwinds through these functions.
  *
- * Handles are independent: free them in any order, and pass NULL to any `_free`. All but a context
- * are immutable, so threads may share them. No pointer that is passed in is kept, except the `host`
- * of a source or a file system. A pointer that is handed out lasts as long as its handle. */
+ * Handles are independent: free them in any order, and pass NULL to any `_free`. All but a context,
+ * a cache and a planner are immutable, so threads may share them. No pointer that is passed in is
+ * kept, except the `host` of a source or a file system. A pointer that is handed out lasts as long
+ * as its handle. */
 
 #ifndef TARN_C_TARN_H
 #define TARN_C_TARN_H
@@ -297,7 +299,8 @@ enum {
 };
 
 /* `schemas` has every schema that the files were written with. `predicate` names the columns of the
- * one with the highest id. `files` opens indexes and deletion files while the scanner lasts. */
+ * one with the highest id. `files` opens indexes and deletion files while the scanner lasts. It
+ * may be NULL if the context has storage: see host.h. */
 TARN_API tarn_error* tarn_scanner_new(const tarn_schema* const* schemas, size_t count,
                                       const tarn_predicate* predicate,
                                       const tarn_file_system* files, uint32_t flags,

@@ -25,6 +25,7 @@ namespace detail {
 struct SharedContext {
   Counters counters;
   std::atomic<bool> cancelled{false};
+  std::shared_ptr<void> host;  ///< Owns what `context` points to, if a `tarn_host` gave that.
   Context context = c_base_context();
 };
 
@@ -51,6 +52,7 @@ struct tarn_predicate {
 };
 
 struct tarn_selection {
+  std::shared_ptr<const void> memory_owner;  ///< The context that made the rows, if one did.
   tarn::RowSelection rows;
 };
 
@@ -124,12 +126,40 @@ inline std::shared_ptr<const SharedContext> share_context(const tarn_context* co
 
 inline tarn_string to_c_string(const std::string& text) { return {text.c_str(), text.size()}; }
 
+inline Result<std::string> from_c_string(tarn_string text, const char* name) {
+  if (text.size == 0) return std::string();
+  TARN_CHECK(require(text.data, name));
+  return std::string(text.data, text.size);
+}
+
+/// A copy of a struct that starts with `struct_size`. The host's may be of a later release, and so
+/// longer, as long as it sets no member that this one lacks. No such struct has grown yet: once one
+/// does, its earlier sizes must be accepted too.
+template <class Struct>
+Result<Struct> copy_sized(const Struct* given, const char* name) {
+  TARN_CHECK(require(given, name));
+  if (given->struct_size < sizeof(Struct) || given->struct_size > 4096) {
+    return invalid("the `struct_size` of `", name, "` is ", given->struct_size, ", not its size");
+  }
+  const std::string_view bytes(reinterpret_cast<const char*>(given), given->struct_size);
+  if (bytes.find_first_not_of('\0', sizeof(Struct)) != std::string_view::npos) {
+    return unsupported("`", name, "` sets a member that this release of tarn does not have");
+  }
+  return *given;
+}
+
+/// The error for a callback that returned `code`. With 0 for `not_found_code`, it is always `io`.
+inline Error host_error(const std::string& what, int code, int not_found_code) {
+  return {code == not_found_code ? ErrorCode::not_found : ErrorCode::io, what, code};
+}
+
 /// Takes charge of a host's source, which may be null, before anything can fail.
 class OwnedSource {
  public:
-  explicit OwnedSource(const tarn_source* source) noexcept
-      : source_(source ? *source : tarn_source{}) {}
-  OwnedSource(OwnedSource&& other) noexcept : source_(std::exchange(other.source_, {})) {}
+  explicit OwnedSource(const tarn_source* source, int not_found_code = 0) noexcept
+      : source_(source ? *source : tarn_source{}), not_found_code_(not_found_code) {}
+  OwnedSource(OwnedSource&& other) noexcept
+      : source_(std::exchange(other.source_, {})), not_found_code_(other.not_found_code_) {}
   OwnedSource& operator=(OwnedSource&&) = delete;
   ~OwnedSource() {
     try {
@@ -149,12 +179,13 @@ class OwnedSource {
     NewBuffer out = allocate_buffer(extent.size, context.memory);
     const int code = source_.read(source_.host, extent.offset, out.bytes.data(), out.bytes.size());
     if (code == 0) return std::move(out.buffer);
-    return Error(ErrorCode::io, concat("the host's read failed with code ", code), code)
+    return host_error(concat("the host's read failed with code ", code), code, not_found_code_)
         .at(extent.offset);
   }
 
  private:
   tarn_source source_;
+  int not_found_code_;
 };
 
 }  // namespace tarn::inline v1::detail

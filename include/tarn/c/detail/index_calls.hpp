@@ -83,13 +83,15 @@ tarn_error* tarn_index_query_with(const tarn_index* index, const tarn_predicate*
     TARN_CHECK(require(index, "index"));
     TARN_CHECK(require(predicate, "predicate"));
     TARN_CHECK(require(match, "match"));
-    const tarn::Context& own = (context ? context->shared.get() : index->shared.get())->context;
+    std::shared_ptr<const SharedContext> shared = index->shared;
+    if (context) shared = context->shared;
+    const tarn::Context& own = shared->context;
     TARN_TRY(tarn::Match found, query_any_index(*index, predicate->predicate, own));
     if (!found.is_unknown()) TARN_CHECK(check_rows_fit(found.rows(), row_count));
     *match = found.is_unknown() ? TARN_MATCH_UNKNOWN
              : found.is_exact() ? TARN_MATCH_EXACT
                                 : TARN_MATCH_SUPERSET;
-    return tarn_selection{tarn::RowSelection::of(row_count, std::move(found), {}, own)};
+    return tarn_selection{shared, tarn::RowSelection::of(row_count, std::move(found), {}, own)};
   });
 }
 
@@ -108,8 +110,9 @@ tarn_error* tarn_deletion_vector_read(const tarn_source* source, const tarn_dele
     if (vector->cardinality >= 0) wanted.cardinality = static_cast<uint64_t>(vector->cardinality);
     TARN_TRY(tarn::RowSet deleted, tarn::read_deletion_vector(file, wanted, shared->context));
     TARN_CHECK(check_rows_fit(deleted, row_count));
-    return tarn_selection{tarn::RowSelection::of(row_count, std::move(deleted),
-                                                 tarn::Polarity::excluded, shared->context)};
+    return tarn_selection{
+        shared, tarn::RowSelection::of(row_count, std::move(deleted), tarn::Polarity::excluded,
+                                       shared->context)};
   });
 }
 

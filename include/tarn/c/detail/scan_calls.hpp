@@ -1,33 +1,18 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <tarn/c/detail/handles.hpp>
+#include <tarn/c/detail/host_file_system.hpp>
+#include <tarn/c/detail/split_handles.hpp>
 #include <tarn/scan/split_scanner.hpp>
 #include <tarn/split/decode.hpp>
 
 namespace tarn::inline v1::detail {
-
-/// A scan only opens files.
-class CallbackFileSystem final : public FileSystem {
- public:
-  explicit CallbackFileSystem(tarn_file_system callbacks) : callbacks_(callbacks) {}
-
-  Result<AnySource> open(const std::string& path) override {
-    if (path.find('\0') != std::string::npos) return invalid(quote(path), " has a NUL in it");
-    tarn_source source{};
-    if (const int code = callbacks_.open(callbacks_.host, path.c_str(), &source); code != 0) {
-      return Error(ErrorCode::io, concat("the host cannot open ", quote(path), ": code ", code),
-                   code);
-    }
-    return OwnedSource(&source).share();
-  }
-
- private:
-  tarn_file_system callbacks_;
-};
 
 inline Status check_file_number(std::size_t file, std::size_t count) {
   return file < count ? Status() : invalid("there is no file ", file, " among ", count);
@@ -43,25 +28,10 @@ inline std::int64_t or_minus_one(std::optional<std::uint64_t> number) {
 
 }  // namespace tarn::inline v1::detail
 
-/// A split, and what C sees of it in another form.
-struct tarn_plan {
-  tarn::Split split;
-  tarn::ByteVector partition{};
-  std::vector<std::string> paths{};
-  std::vector<std::optional<std::string>> index_paths{};
-  std::vector<tarn_range> row_ranges{};
-};
-
 struct tarn_scanner {
   std::shared_ptr<const tarn::detail::SharedContext> shared;
-  std::unique_ptr<tarn::FileSystem> files;
+  std::unique_ptr<tarn::FileSystem> files;  ///< Null if they are those of the context.
   tarn::SplitScanner scanner;
-};
-
-struct tarn_scan {
-  tarn::SplitPlan plan;
-  std::vector<tarn_selection> rows{};
-  std::vector<size_t> groups{};
 };
 
 // NOLINTBEGIN(misc-definitions-in-headers): one file includes this
@@ -73,19 +43,7 @@ tarn_error* tarn_plan_from_split(const void* bytes, size_t size, const tarn_cont
     TARN_TRY(const auto input, require_input(bytes, size, "bytes"));
     const tarn::Context chosen = context ? context->shared->context : tarn::c_base_context();
     TARN_TRY(tarn::Split decoded, tarn::decode_split(tarn::as_bytes(input), chosen));
-    TARN_CHECK(check_paths_size(decoded, chosen.limits));
-    tarn_plan plan{std::move(decoded)};
-    const tarn::Split& split = plan.split;
-    plan.partition = split.partition.serialize();
-    for (const tarn::DataFileMeta& file : split.data_files) {
-      plan.paths.push_back(file.path(split.bucket_path));
-      plan.index_paths.push_back(file.index_path(split.bucket_path));
-    }
-    if (split.row_ranges) {
-      for (const auto range : *split.row_ranges)
-        plan.row_ranges.push_back({range.first, range.last});
-    }
-    return plan;
+    return plan_handle(std::move(decoded), chosen.limits);
   });
 }
 
@@ -148,7 +106,11 @@ tarn_error* tarn_scanner_new(const tarn_schema* const* schemas, size_t count,
   return make_handle(out, [&]() -> tarn::Result<tarn_scanner> {
     TARN_CHECK(require(schemas, "schemas"));
     TARN_CHECK(require(predicate, "predicate"));
-    if (!files || !files->open) return invalid("the file system or its `open` is null");
+    auto shared = share_context(context);
+    tarn::Context scanning = shared->context;
+    if (files ? !files->open : !scanning.files) {
+      return invalid("the file system or its `open` is null");
+    }
     if (flags >
         (TARN_SCAN_NO_FILE_INDEXES | TARN_SCAN_FALLBACK_BRANCH | TARN_SCAN_APPLIES_QUERY_AUTH)) {
       return invalid("the flags ", flags, " include an unknown one");
@@ -160,12 +122,13 @@ tarn_error* tarn_scanner_new(const tarn_schema* const* schemas, size_t count,
     }
     tarn::ScanOptions options{.fallback_branch = (flags & TARN_SCAN_FALLBACK_BRANCH) != 0};
     if ((flags & TARN_SCAN_NO_FILE_INDEXES) != 0) options.use_file_indexes = false;
-    auto shared = share_context(context);
-    auto storage = std::make_unique<CallbackFileSystem>(*files);
-    tarn::Context scanning = shared->context;
-    scanning.applies_query_auth = (flags & TARN_SCAN_APPLIES_QUERY_AUTH) != 0;
-    TARN_TRY(auto scanner, tarn::SplitScanner::create(std::move(copies), predicate->predicate,
-                                                      *storage, options, scanning));
+    std::unique_ptr<tarn::FileSystem> storage;
+    if (files) storage = std::make_unique<CallbackFileSystem>(*files);
+    tarn::FileSystem* const of_context = std::exchange(scanning.files, nullptr);
+    scanning.applies_query_auth |= (flags & TARN_SCAN_APPLIES_QUERY_AUTH) != 0;
+    TARN_TRY(auto scanner,
+             tarn::SplitScanner::create(std::move(copies), predicate->predicate,
+                                        storage ? *storage : *of_context, options, scanning));
     return tarn_scanner{std::move(shared), std::move(storage), std::move(scanner)};
   });
 }
@@ -176,13 +139,7 @@ tarn_error* tarn_scanner_scan(const tarn_scanner* scanner, const tarn_plan* plan
     TARN_CHECK(require(scanner, "scanner"));
     TARN_CHECK(require(plan, "plan"));
     TARN_TRY(tarn::SplitPlan planned, scanner->scanner.plan(plan->split));
-    tarn_scan scan{std::move(planned)};
-    for (const tarn::FilePlan& file : scan.plan.files) scan.rows.push_back({file.rows});
-    scan.groups.resize(scan.rows.size());
-    for (const tarn::GroupPlan& group : scan.plan.groups) {
-      for (const size_t file : group.files) scan.groups[file] = group.files[0];
-    }
-    return scan;
+    return scan_handle(std::move(planned), scanner->shared);
   });
 }
 

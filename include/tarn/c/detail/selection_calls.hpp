@@ -88,7 +88,7 @@ tarn_error* tarn_selection_intersect(const tarn_selection* a, const tarn_selecti
       return invalid("the selections are of files with ", a->rows.row_count(), " and ",
                      b->rows.row_count(), " rows");
     }
-    return tarn_selection{a->rows.intersect(b->rows, tarn::c_base_context())};
+    return tarn_selection{nullptr, a->rows.intersect(b->rows, tarn::c_base_context())};
   });
 }
 
