@@ -1,116 +1,94 @@
 // btree/<data set>/<workload>/<warm or fresh>/<contender>; docs/benchmarks.md has the method.
 // TARN_BENCH_ROWS sets the number of rows. TARN_BENCH_DIR keeps the files, in that folder.
 
-#include <map>
+#include <functional>
 #include <optional>
 
 #include <benchmark/benchmark.h>
 
 #include <tarn/global_index/btree_builder.hpp>
 
+#include "btree_fixture.hpp"
+#include "btree_layouts.hpp"
 #include "btree_rivals.hpp"
+#include "column_scan.hpp"
 
 namespace tarn::bench {
 namespace {
 
-/// A data set and its file, made on first use.
-struct Fixture {
-  explicit Fixture(const std::string& name) : data(name, row_count()) {
-    const char* kept = std::getenv("TARN_BENCH_DIR");
-    if (kept) std::filesystem::create_directories(kept);
-    temporary = kept == nullptr;
-    path = kept ? std::string(kept) + "/" + name + ".index"
-                : ok(detail::temporary_path(std::filesystem::temp_directory_path().string()));
-    auto file = ok(FileSink::create(path));
-    const WrittenIndex written = data.write(file);
-    ok(file.commit());
-    meta = ok(IndexMeta::parse(written.meta, data.type()));
-    if (temporary) return;
-    auto meta_file = ok(FileSink::create(std::string(kept) + "/" + name + ".meta"));
-    ok(meta_file.write(written.meta));
-    ok(meta_file.commit());
-  }
-  Fixture(const Fixture&) = delete;
-  ~Fixture() {
-    if (std::error_code ignored; temporary) std::filesystem::remove(path, ignored);
-  }
-
-  static std::uint32_t row_count() {
-    const char* rows = std::getenv("TARN_BENCH_ROWS");
-    return rows ? static_cast<std::uint32_t>(std::stoul(rows)) : 10'000'000;
-  }
-
-  static const Fixture& named(const std::string& name) {
-    static std::map<std::string, Fixture> made;
-    return made.try_emplace(name, name).first->second;
-  }
-
-  DataSet data;
-  std::string path;
-  IndexMeta meta;
-  bool temporary = true;
-};
-
-struct Case {
-  std::string data_set;
-  std::string workload;
-  bool warm;
-};
-
-constexpr std::uint64_t whole_file = std::uint64_t{16} << 30;
-
-/// The true answer, from the source keys.
-std::vector<std::uint64_t> true_rows(const DataSet& data, const Ordinals& query) {
-  if (query.size() == 1 && query[0].first == query[0].second) {
-    const auto ascending = data.rows_of(query[0].first, query[0].first);
-    return {ascending.begin(), ascending.end()};
-  }
-  std::vector<bool> matches(data.row_count());
-  for (const auto& [first, last] : query) {
-    for (const std::uint32_t row : data.rows_of(first, last)) matches[row] = true;
-  }
-  std::vector<std::uint64_t> rows;
-  for (std::uint32_t row = 0; row < data.row_count(); ++row) {
-    if (matches[row]) rows.push_back(row);
-  }
-  return rows;
-}
-
-/// Checks `answer(i)` for each query, which also warms any cache, and then times it.
-void measure(benchmark::State& state, const DataSet& data, const std::vector<Ordinals>& queries,
-             auto&& answer) {
-  std::size_t rows = 0;
-  for (std::size_t i = 0; i < queries.size(); ++i) {
-    const std::vector<std::uint64_t> expected = true_rows(data, queries[i]);
-    if (answer(i).to_vector() != expected) return state.SkipWithError("wrong rows");
-    rows += expected.size();
-  }
-  std::size_t next = 0;
-  for ([[maybe_unused]] auto _ : state) {
-    RowSet found = answer(next);
-    benchmark::DoNotOptimize(found);
-    if (++next == queries.size()) next = 0;
-  }
-  state.counters["rows"] = static_cast<double>(rows) / static_cast<double>(queries.size());
-}
-
-/// `dense` passes on the manifest's word that the file holds every row.
-void run_tarn(benchmark::State& state, const Case& spec, bool dense) {
+template <bool Dense>
+void run_tarn(benchmark::State& state, const Case& spec) {
   const Fixture& fixture = Fixture::named(spec.data_set);
   const DataSet& data = fixture.data;
   const auto queries = queries_of(data, spec.workload);
   std::vector<Predicate> predicates;
   for (const Ordinals& query : queries) predicates.push_back(predicate_of(data, query));
-  const Field column{"k", data.type()};
-  IndexFacts facts{fixture.meta};
-  if (dense) facts.dense_row_count = data.row_count();
-  const auto open = [&](std::uint64_t cache_size) {
-    return ok(BTreeReader<FileSource>::open(ok(FileSource::open(fixture.path)), column,
-                                            fast_context(), {.cache_size = cache_size}, facts));
-  };
-  const auto kept = open(whole_file);
+  const Reader kept = fixture.open(true, Dense);
   measure(state, data, queries, [&](std::size_t i) {
-    return ok(spec.warm ? kept.query(predicates[i]) : open(0).query(predicates[i])).rows();
+    return ok(spec.warm ? kept.query(predicates[i])
+                        : fixture.open(false, Dense).query(predicates[i]))
+        .rows();
+  });
+}
+
+/// Times binding the workload's one predicate, and then `answer(reader, values, context)`.
+void measure_bound(benchmark::State& state, const Case& spec, auto&& answer) {
+  const Fixture& fixture = Fixture::named(spec.data_set);
+  const auto queries = queries_of(fixture.data, spec.workload);
+  const Predicate where = predicate_of(fixture.data, queries[0]);
+  const Schema schema{{"k", fixture.data.type()}};
+  const Context context = fast_context();
+  const Reader kept = fixture.open(true);
+  measure(state, fixture.data, queries, [&](std::size_t) {
+    const Filter filter = ok(bind_predicate(where, schema, context));
+    return spec.warm ? answer(kept, filter.values, context)
+                     : answer(fixture.open(false), filter.values, context);
+  });
+}
+
+void run_mask(benchmark::State& state, const Case& spec) {
+  std::vector<std::uint64_t> words((Fixture::row_count() + 63) / 64);
+  measure_bound(state, spec, [&](const Reader& reader, const auto& values, const auto& context) {
+    ok(reader.fill_mask(values, words, context));
+    return Mask{words};
+  });
+}
+
+void run_list(benchmark::State& state, const Case& spec) {
+  measure_bound(state, spec, [](const Reader& reader, const auto& values, const auto& context) {
+    return ok(reader.list(values, context));
+  });
+}
+
+void run_count(benchmark::State& state, const Case& spec) {
+  measure_bound(state, spec, [](const Reader& reader, const auto& values, const auto& context) {
+    return ok(reader.count(values, context));
+  });
+}
+
+/// The rows of the smallest keys, which `run_tarn` finds as a range.
+void run_top_n(benchmark::State& state, const Case& spec) {
+  const Fixture& fixture = Fixture::named(spec.data_set);
+  const auto queries = queries_of(fixture.data, spec.workload);
+  const TopN top{.limit = fixture.data.rows_of(0, queries[0][0].second).size()};
+  const Reader kept = fixture.open(true);
+  measure(state, fixture.data, queries, [&](std::size_t) { return ok(kept.top_n(top)); });
+}
+
+template <class T>
+void run_scan(benchmark::State& state, const Case& spec) {
+  const DataSet& data = Fixture::named(spec.data_set).data;
+  std::vector<T> column(data.row_count());
+  for (std::uint32_t ordinal = 0; ordinal < data.distinct(); ++ordinal) {
+    for (const std::uint32_t row : data.rows_of(ordinal, ordinal))
+      column[row] = static_cast<T>(ordinal);
+  }
+  std::vector<std::uint64_t> words((column.size() + 63) / 64);
+  const auto queries = queries_of(data, spec.workload);
+  measure(state, data, queries, [&](std::size_t i) {
+    const auto [first, last] = queries[i][0];
+    scan_column<T>(column, static_cast<T>(first), static_cast<T>(last), words);
+    return Mask{words};
   });
 }
 
@@ -132,6 +110,20 @@ void run_baseline(benchmark::State& state, const Case& spec) {
   measure(state, fixture.data, queries, [&](std::size_t i) {
     return RowSet(spec.warm ? kept.query(bounds[i])
                             : Baseline<Order>(fixture.path, nullptr).query(bounds[i]));
+  });
+}
+
+template <class Order>
+void run_bitset(benchmark::State& state, const Case& spec) {
+  const Fixture& fixture = Fixture::named(spec.data_set);
+  const auto queries = queries_of(fixture.data, spec.workload);
+  const auto bounds = bounds_of(fixture.data, queries);
+  const std::uint32_t rows = fixture.data.row_count();
+  Baseline<Order> kept(fixture.path, std::make_shared<BlockCache>(whole_file));
+  measure(state, fixture.data, queries, [&](std::size_t i) {
+    return RowSet(spec.warm
+                      ? kept.query_by_bitset(bounds[i], rows)
+                      : Baseline<Order>(fixture.path, nullptr).query_by_bitset(bounds[i], rows));
   });
 }
 
@@ -182,14 +174,14 @@ void measure_write(benchmark::State& state, const Fixture& fixture, auto&& write
   state.counters["rows"] = fixture.data.row_count();
 }
 
-void run_write(benchmark::State& state, const std::string& data_set) {
-  const Fixture& fixture = Fixture::named(data_set);
+void run_write(benchmark::State& state, const Case& spec) {
+  const Fixture& fixture = Fixture::named(spec.data_set);
   measure_write(state, fixture, [&](FileSink& file) { fixture.data.write(file); });
 }
 
 /// From rows in the order of their ids.
-void run_build(benchmark::State& state, const std::string& data_set) {
-  const Fixture& fixture = Fixture::named(data_set);
+void run_build(benchmark::State& state, const Case& spec) {
+  const Fixture& fixture = Fixture::named(spec.data_set);
   const DataSet& data = fixture.data;
 
   const std::size_t width = data.key(0).bytes.size();
@@ -211,33 +203,47 @@ void run_build(benchmark::State& state, const std::string& data_set) {
   });
 }
 
+void add_case(const Case& spec, const std::string& contender,
+              const std::function<void(benchmark::State&, const Case&)>& run) {
+  benchmark::RegisterBenchmark(detail::concat("btree/", spec.data_set, "/", spec.workload,
+                                              spec.warm ? "/warm/" : "/fresh/", contender),
+                               run, spec)
+      ->Unit(benchmark::kMicrosecond);
+}
+
 template <class Order>
 void register_data_set(const std::string& data_set) {
-  const auto add = [&](const std::string& name, auto run, const auto&... arguments) {
-    benchmark::RegisterBenchmark("btree/" + data_set + "/" + name, run, arguments...)
-        ->Unit(benchmark::kMicrosecond);
-  };
   for (const std::string workload : {"point", "in-1000", "range-0.01", "range-1", "range-10",
                                      "range-50", "range-90", "range-100"}) {
     for (const bool warm : {true, false}) {
       const Case spec{data_set, workload, warm};
-      const std::string name = workload + (warm ? "/warm/" : "/fresh/");
+      add_case(spec, "tarn", run_tarn<false>);
       if (workload == "range-90") {
-        add(name + "tarn-dense", run_tarn, spec, true);
-      } else {
-        add(name + "baseline", run_baseline<Order>, spec);
-        add(name + "floor", run_floor<Order>, spec);
+        add_case(spec, "tarn-dense", run_tarn<true>);
+        continue;
       }
-      add(name + "tarn", run_tarn, spec, false);
+      add_case(spec, "baseline", run_baseline<Order>);
+      add_case(spec, "floor", run_floor<Order>);
+      if (!workload.starts_with("range")) continue;
+      add_case(spec, "bitset", run_bitset<Order>);
+      add_case(spec, "tarn-mask", run_mask);
+      add_case(spec, "tarn-list", run_list);
+      add_case(spec, "tarn-count", run_count);
+      if (warm && data_set.starts_with("int")) add_case(spec, "scan", run_scan<std::int32_t>);
+      if (warm && data_set.starts_with("bigint")) add_case(spec, "scan", run_scan<std::int64_t>);
     }
+  }
+  for (const std::string workload : {"top-1000", "top-100000"}) {
+    add_case({data_set, workload, true}, "tarn", run_top_n);
+    add_case({data_set, workload, true}, "tarn-range", run_tarn<false>);
   }
   for (const std::string workload : {"in-10000", "in-100000"}) {
     if (data_set == "int-100k") break;  // they would select most of its rows
-    add(workload + "/warm/tarn", run_tarn, Case{data_set, workload, true}, false);
-    add(workload + "/warm/baseline", run_baseline<Order>, Case{data_set, workload, true});
+    add_case({data_set, workload, true}, "tarn", run_tarn<false>);
+    add_case({data_set, workload, true}, "baseline", run_baseline<Order>);
   }
-  add("write/fresh/tarn", run_write, data_set);
-  add("build/fresh/tarn", run_build, data_set);
+  add_case({data_set, "write", false}, "tarn", run_write);
+  add_case({data_set, "build", false}, "tarn", run_build);
 }
 
 [[maybe_unused]] const bool registered = [] {
@@ -247,6 +253,12 @@ void register_data_set(const std::string& data_set) {
   register_data_set<detail::TextOrder>("string-unique");
   register_data_set<IntegerOrder<std::int64_t>>("bigint-sorted");
   register_data_set<IntegerOrder<std::int64_t>>("bigint-unique-zstd");
+  // The baseline reads only version 1.
+  for (const std::string data_set : {"int-100k-v2", "int-100-v2"}) {
+    for (const bool warm : {true, false})
+      add_case({data_set, "range-10", warm}, "tarn", run_tarn<false>);
+  }
+  register_layouts();
   return true;
 }();
 

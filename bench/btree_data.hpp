@@ -32,11 +32,13 @@ class DataSet {
   DataSet(std::string name, std::uint32_t rows)
       : name_(std::move(name)),
         rows_by_key_(rows),
-        distinct_(name_ == "int-100k" ? 100'000 : rows) {
+        distinct_(name_.starts_with("int-100k")  ? 100'000
+                  : name_.starts_with("int-100") ? 100
+                                                 : rows) {
     test::Random random(42);
     std::vector<std::uint32_t> ordinals(rows);
     std::iota(ordinals.begin(), ordinals.end(), 0);
-    if (name_ == "int-100k") {
+    if (name_.starts_with("int")) {
       for (auto& ordinal : ordinals) ordinal = static_cast<std::uint32_t>(random.below(distinct_));
     } else if (name_ != "bigint-sorted") {
       random.shuffle(ordinals);
@@ -73,7 +75,8 @@ class DataSet {
   }
 
   BTreeWriteOptions write_options() const {
-    return {.compression = {name_.ends_with("zstd") ? Compression::zstd : Compression::none}};
+    return {.compression = {name_.ends_with("zstd") ? Compression::zstd : Compression::none},
+            .file_version = name_.ends_with("v2") ? 2U : 1U};
   }
 
   WrittenIndex write(FileSink& file) const {
@@ -115,6 +118,11 @@ inline std::vector<Ordinals> queries_of(const DataSet& data, const std::string& 
     const std::uint32_t first = basis_points > 7'500 ? 0 : data.distinct() / 4;
     const auto keys = static_cast<std::uint32_t>(data.distinct() * basis_points / 10'000);
     return {{{first, first + std::max(keys, 1U) - 1}}};
+  }
+  if (workload.starts_with("top-")) {  // the smallest keys, with about that many rows
+    const std::uint64_t keys = std::stoull(workload.substr(4)) * data.distinct() / data.row_count();
+    return {
+        {{0, static_cast<std::uint32_t>(std::clamp<std::uint64_t>(keys, 1, data.distinct()) - 1)}}};
   }
   test::Random random(7);
   std::vector<Ordinals> queries(workload == "point" ? 1000 : 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -33,18 +34,27 @@ class Baseline {
   }
 
   detail::Bitmap query(KeyBounds bounds) {
-    plan(bounds);
     detail::Bitmap rows = detail::new_bitmap();
-    auto visit = visits_.begin();
-    ok(file_.for_each(handles_, detail::Framing::block, context_, [&](std::size_t i, Bytes plain) {
-      const auto block = ok(detail::Block::parse(plain, 0));
-      ids_.clear();
-      for (; visit != visits_.end() && visit->block == i; ++visit) {
-        block.with_layout([&](auto layout) { scan(block, layout, *visit); });
+    for_each_block(bounds, [&] { roaring_bitmap_add_many(rows.get(), ids_.size(), ids_.data()); });
+    return rows;
+  }
+
+  /// The best simple method: the same iterator sets bits, and CRoaring gets the ids in order. It is
+  /// told how many rows there are.
+  detail::Bitmap query_by_bitset(KeyBounds bounds, std::uint32_t row_count) {
+    std::vector<std::uint64_t> words((std::size_t{row_count} + 63) / 64);
+    for_each_block(bounds, [&] {
+      for (const std::uint32_t id : ids_) words[id / 64] |= std::uint64_t{1} << id % 64;
+    });
+    detail::Bitmap rows = detail::new_bitmap();
+    for (std::size_t i = 0; i < words.size();) {
+      for (ids_.clear(); i < words.size() && ids_.size() < 4096; ++i) {
+        for (std::uint64_t word = words[i]; word != 0; word &= word - 1)
+          ids_.push_back(static_cast<std::uint32_t>(64 * i) +
+                         static_cast<std::uint32_t>(std::countr_zero(word)));
       }
       roaring_bitmap_add_many(rows.get(), ids_.size(), ids_.data());
-      return Status();
-    }));
+    }
     return rows;
   }
 
@@ -64,6 +74,21 @@ class Baseline {
 
   static void require(bool valid) {
     if (!valid) throw std::runtime_error("the index is malformed");
+  }
+
+  /// Calls `take()` with each block's matching ids in `ids_`.
+  void for_each_block(KeyBounds& bounds, auto&& take) {
+    plan(bounds);
+    auto visit = visits_.begin();
+    ok(file_.for_each(handles_, detail::Framing::block, context_, [&](std::size_t i, Bytes plain) {
+      const auto block = ok(detail::Block::parse(plain, 0));
+      ids_.clear();
+      for (; visit != visits_.end() && visit->block == i; ++visit) {
+        block.with_layout([&](auto layout) { scan(block, layout, *visit); });
+      }
+      take();
+      return Status();
+    }));
   }
 
   void plan(KeyBounds& bounds) {
@@ -115,8 +140,9 @@ class Baseline {
   std::vector<std::uint32_t> ids_;
 };
 
-/// The least that any reader must do with the blocks that a query touches, told in advance which
-/// they are, and with its buffers ready.
+/// The I/O alone for the blocks that a query touches, told in advance which they are, and with its
+/// buffers ready. Reading them is a yardstick for a fresh query. Copying them bounds nothing, since
+/// a warm reader need not touch most of their bytes.
 class Floor {
  public:
   explicit Floor(std::string path)
