@@ -95,6 +95,30 @@ TEST(Property, LargeShuffledRangesMatchAScan) {
   }
 }
 
+/// Enough rows for the sorter to take them a bucket at a time, unless one bucket has most.
+TEST(Property, ManyRowsAreSorted) {
+  constexpr std::uint64_t count = 270'000;
+  for (const std::uint64_t crowded : {std::uint64_t{0}, count / 2}) {
+    Random random(crowded);
+    std::vector<std::int64_t> keys(count);
+    detail::SortBuffer buffer(types::bigint(), std::pmr::new_delete_resource());
+    for (std::uint64_t id = 0; id < count; ++id) {
+      keys[id] = static_cast<std::int64_t>(id < crowded ? random.below(999) : random.next());
+      if (id != 0 && random.one_in(9)) keys[id] = keys[random.below(id)];
+      ASSERT_TRUE(buffer.make_room(keys[id], UINT64_MAX));
+      buffer.add(keys[id], id);
+    }
+    std::uint64_t in_place = 0;
+    std::pair<std::int64_t, std::uint64_t> last{INT64_MIN, 0};
+    ok(buffer.drain([&](const detail::SortRecord& row) {
+      const std::pair next{keys[row.id], row.id};
+      if (row.key.number == next.first && std::exchange(last, next) < next) ++in_place;
+      return Status();
+    }));
+    EXPECT_EQ(in_place, count);
+  }
+}
+
 TEST(Property, SpillingGivesTheSameBytes) {
   const TempFolder folder;
   LocalFileSystem file_system;
