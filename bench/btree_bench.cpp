@@ -227,7 +227,7 @@ void register_data_set(const std::string& data_set) {
       if (!workload.starts_with("range")) continue;
       add_case(spec, "bitset", run_bitset<Order>);
       add_case(spec, "tarn-mask", run_mask);
-      add_case(spec, "tarn-list", run_list);
+      if (workload == "range-0.01") add_case(spec, "tarn-list", run_list);
       add_case(spec, "tarn-count", run_count);
       if (warm && data_set.starts_with("int")) add_case(spec, "scan", run_scan<std::int32_t>);
       if (warm && data_set.starts_with("bigint")) add_case(spec, "scan", run_scan<std::int64_t>);

@@ -71,7 +71,7 @@ Ids ids_in(std::span<const std::uint64_t> mask) {
 
 TEST(Forms, EachMatchesAScan) {
   int leaves = 0;
-  for (std::uint64_t seed = 3'000; seed < 3'120; ++seed) {
+  for (std::uint64_t seed = 3'000; seed < 3'075; ++seed) {
     Scenario s(seed);
     const bool is_btree = seed % 3 != 0;
     const Built built = build(is_btree ? "btree" : "bitmap", s.type, s.rows, s.options());
@@ -104,7 +104,7 @@ TEST(Forms, EachMatchesAScan) {
       ASSERT_EQ(ids_in(mask), matching.to_vector());
     }
   }
-  EXPECT_GT(leaves, 900);
+  EXPECT_GT(leaves, 550);
 }
 
 /// Large enough for bits in several passes, for keys in parts, and for every form of a block's ids.

@@ -83,15 +83,30 @@ class DenseBits {
   std::size_t containers_ = 0;
 };
 
-/// One stable pass of a radix sort. Afterwards, `ends[d]` is where the ids with digit `d` end.
+/// Visits the ids of several stretches in turn. Where a list is made of sorted runs, neighbours
+/// share a digit, and each step on its counter would wait for the one before.
+void for_each_interleaved(std::span<const std::uint32_t> ids, auto visit) {
+  constexpr std::size_t ways = 8;
+  constexpr std::size_t stretch = 128;
+  for (; ids.size() >= ways * stretch; ids = ids.subspan(ways * stretch)) {
+    for (std::size_t i = 0; i < stretch; ++i) {
+      for (std::size_t way = 0; way < ways; ++way) visit(ids[way * stretch + i]);
+    }
+  }
+  for (const std::uint32_t id : ids) visit(id);
+}
+
+/// One pass of a radix sort. Afterwards, `ends[d]` is where the ids with digit `d` end.
 template <class Out>
 void scatter_ids(std::span<const std::uint32_t> ids, Out* out, std::span<std::uint32_t> ends,
-                 auto digit_of) {
+                 bool stable, auto digit_of) {
   std::fill(ends.begin(), ends.end(), 0);
-  for (const std::uint32_t id : ids) ++ends[digit_of(id)];
+  for_each_interleaved(ids, [=](std::uint32_t id) { ++ends[digit_of(id)]; });
   std::uint32_t total = 0;
   for (std::uint32_t& end : ends) total += std::exchange(end, total);
-  for (const std::uint32_t id : ids) out[ends[digit_of(id)]++] = static_cast<Out>(id);
+  const auto place = [=](std::uint32_t id) { out[ends[digit_of(id)]++] = static_cast<Out>(id); };
+  if (!stable) return for_each_interleaved(ids, place);
+  for (const std::uint32_t id : ids) place(id);
 }
 
 /// The bitmap of `ids`, which lie from `min` to `max` and may repeat. It reorders them.
@@ -129,11 +144,13 @@ inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, s
   if (by_radix) {
     PodVector<std::uint32_t> scratch(ids.size(), memory);
     std::uint32_t ends[256];
-    scatter_ids(ids, scratch.data(), ends, [](std::uint32_t id) { return id & 0xff; });
-    scatter_ids(scratch, ids.data(), ends, [](std::uint32_t id) { return id >> 8 & 0xff; });
+    scatter_ids(ids, scratch.data(), ends, /*stable=*/false,
+                [](std::uint32_t id) { return id & 0xff; });
+    scatter_ids(scratch, ids.data(), ends, /*stable=*/true,
+                [](std::uint32_t id) { return id >> 8 & 0xff; });
   }
   PodVector<std::uint32_t> ends(keys, memory);
-  scatter_ids(ids, lows.data(), ends,
+  scatter_ids(ids, lows.data(), ends, /*stable=*/by_radix,
               [first_key](std::uint32_t id) { return (id >> 16) - first_key; });
   for (std::size_t i = 0, first = 0; i < keys; first = ends[i++]) {
     if (ends[i] != first) add(first_key + i, &lows[first], ends[i] - first, by_radix);

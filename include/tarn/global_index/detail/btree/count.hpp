@@ -95,7 +95,6 @@ Result<std::uint64_t> count_planned(const BTreeFile<S>& file, const BTreePlan& p
                                     const ColumnFilter* residual, const Context& context) {
   const auto is_whole = [&](std::size_t i) { return !residual && plan.takes_whole(i); };
   const auto known = BlockRowCounts::of(file, context);
-  TARN_CHECK(file.parts().check_parts(plan.blocks(), Framing::block, context));
   std::uint64_t total = 0;
   std::vector<std::size_t> places;
   std::vector<Extent> extents;

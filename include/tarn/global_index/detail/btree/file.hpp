@@ -82,7 +82,7 @@ class BTreeFile {
         if (!is_key(range)) {
           TARN_CHECK(plan.add(range));
         } else if (may_hold(bloom_filter, range.from)) {
-          TARN_CHECK(plan.add(range.from.view()));
+          TARN_CHECK(plan.add(range.from));
         }
       }
       return {};

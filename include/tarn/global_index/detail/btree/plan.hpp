@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include <boost/container/small_vector.hpp>
@@ -33,14 +32,8 @@ class BTreePlan {
       : index_(index), codec_(codec), first_key_(first_key) {}
 
   /// Keys and ranges come in ascending order, and must outlive the plan.
-  Status add(const Datum& key) {
-    if (key < first_key_.view()) return {};
-    TARN_TRY(const std::size_t block, codec_.lower_bound(index_, key, last_block()));
-    if (block == index_.count) return {};
-    TARN_CHECK(add_block(block));
-    steps_.push_back({nullptr, nullptr, key});
-    return {};
-  }
+  Status add(const Datum& key) { return add_key(key, {.key = &key}); }
+  Status add(const Key& key) { return add_key(key, {.from = &key, .to = &key}); }
 
   Status add(const KeyRange& range) {
     if (range.to <= first_key_) return {};
@@ -64,6 +57,11 @@ class BTreePlan {
         (stop > first && KeyRange::after(Key(last_key), codec_.type()) == range.to);
     const std::size_t last = ends_with_block ? stop - 1 : stop;
 
+    if (blocks_.empty()) {
+      blocks_.reserve(last - first + 1);
+      visits_.reserve(last - first + 1);
+      steps_.reserve(last - first + 1);
+    }
     for (std::size_t block = first; block <= last; ++block) {
       TARN_CHECK(add_block(block));
       steps_.push_back({block == first && !from_start ? &range.from : nullptr,
@@ -100,7 +98,7 @@ class BTreePlan {
         first = e + 1;
       }
       if (first < end) TARN_CHECK(visit(first, end));
-      if (!steps_[s].key) first = end;
+      first = end;
     }
     return {};
   }
@@ -108,9 +106,9 @@ class BTreePlan {
  private:
   /// One key, or one range's part of a block. A null bound lies outside the block.
   struct Step {
-    const Key* from;
-    const Key* to;
-    std::optional<Datum> key{};
+    const Key* from = nullptr;
+    const Key* to = nullptr;     ///< The same as `from` for one key.
+    const Datum* key = nullptr;  ///< One key that is a view, in place of the others.
   };
 
   struct Visit {
@@ -119,6 +117,15 @@ class BTreePlan {
   };
 
   std::size_t last_block() const { return visits_.empty() ? 0 : visits_.back().number; }
+
+  Status add_key(const Datum& key, Step step) {
+    if (key < first_key_.view()) return {};
+    TARN_TRY(const std::size_t block, codec_.lower_bound(index_, key, last_block()));
+    if (block == index_.count) return {};
+    TARN_CHECK(add_block(block));
+    steps_.push_back(step);
+    return {};
+  }
 
   Status add_block(std::size_t block) {
     if (!visits_.empty() && block == last_block()) return {};
@@ -130,12 +137,13 @@ class BTreePlan {
 
   /// Moves `first` forward to where the step's entries start, and returns where they end.
   Result<std::size_t> locate(const Step& step, const Block& block, std::size_t& first) const {
-    if (step.key) {
-      TARN_TRY(first, codec_.lower_bound(block, *step.key, first));
+    if (step.key || (step.from && step.from == step.to)) {
+      const Datum key = step.key ? *step.key : step.from->view();
+      TARN_TRY(first, codec_.lower_bound(block, key, first));
       // The index block promised a key that is no smaller.
       if (first == block.count) return codec_.out_of_order().at(block.file_offset);
       TARN_TRY(const Datum found, codec_.key_at(block, first));
-      return found == *step.key ? first + 1 : first;
+      return found == key ? first + 1 : first;
     }
     if (step.from) {
       TARN_TRY(first, codec_.lower_bound(block, *step.from, first));
