@@ -59,6 +59,7 @@ std::vector<Input> split_seeds() {
     if (path.ends_with(".bin") && path.find("deletions") == std::string::npos)
       seeds.push_back({{}, bytes});
   }
+  seeds.push_back({{}, read_file(golden("index-query/split.bin"))});
   return seeds;
 }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <tarn/split/decode.hpp>
 #include <tarn/split/encode.hpp>
 
@@ -61,6 +63,42 @@ TEST(Split, GoldensHaveJavasValuesAndEncodeToJavasBytes) {
       }
     }
   }
+}
+
+TEST(Split, AnIndexQueryGivesItsDataSplitAndItsIndexFiles) {
+  const std::string path = golden("index-query/split.bin");
+  const auto java = nlohmann::json::parse(read_text(golden("index-query/case.json")));
+  auto ours = nlohmann::json::parse(inspect(path).out);
+  EXPECT_EQ(ours.at("class"), "IndexQuerySplit");
+  for (const auto& [key, value] : java["fields"].items()) EXPECT_EQ(ours.at(key), value) << key;
+  std::set<nlohmann::json> files;
+  for (const auto& index : ours.at("indexes")) {
+    const auto field = nlohmann::json::parse(index.at("fields_json").at(0).get<std::string>());
+    for (auto file : index.at("files")) {
+      file.update(
+          {{"type", index.at("type")}, {"field_id", field.at("id")}, {"rows", index.at("rows")}});
+      files.insert(file);
+    }
+  }
+  EXPECT_EQ(files,
+            std::set<nlohmann::json>(java["index_files"].begin(), java["index_files"].end()));
+
+  const ByteVector bytes = read_file(path);
+  const auto with_extra_rows = [&](const std::string& range) {
+    return decode_split(hex(to_hex(Bytes(bytes).first(bytes.size() - 4)) + "00000001" + range));
+  };
+  EXPECT_EQ(ok(with_extra_rows("0000000000000028 0000000000000031")).index_query->extra_rows,
+            (std::vector<RowRange>{{40, 49}}));
+  EXPECT_TRUE(
+      fails(with_extra_rows("0000000000000002 0000000000000001"), ErrorCode::corrupt, "inverted"));
+
+  Split split = ok(decode_within_bound(bytes));
+  EXPECT_TRUE(fails(encode_split(split), ErrorCode::unsupported, "reset index_query"));
+  split.index_query.reset();
+  EXPECT_TRUE(ok(decode_split(ok(encode_split(split)))) == split);
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    ASSERT_TRUE(fails(decode_within_bound(Bytes(bytes).first(size)), ErrorCode::corrupt, ""))
+        << size;
 }
 
 TEST(Split, AViewHasTheSameFieldsAndAllocatesNothingForAFile) {
@@ -159,7 +197,8 @@ TEST(Split, NamesEachFault) {
   };
   EXPECT_TRUE(fails(framed_with(8, "00000002"), unsupported, "frame version 2"));
   EXPECT_TRUE(fails(framed_with(12, "00000004"), unsupported, "chain"));
-  EXPECT_TRUE(fails(framed_with(12, "00000008"), unsupported, "query-in-reader.enabled"));
+  EXPECT_TRUE(
+      fails(framed_with(12, "00000008 00000002"), unsupported, "IndexQuerySplit version 2"));
   EXPECT_TRUE(fails(framed_with(12, "00000009"), unsupported, "type 9"));
   const std::size_t ranges = framed.size() - 17 - 32;
   EXPECT_TRUE(fails(framed_with(ranges + 7, "07"), corrupt, "inverted row range"));

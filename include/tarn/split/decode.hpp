@@ -10,6 +10,7 @@
 #include <tarn/core/detail/byte_reader.hpp>
 #include <tarn/core/detail/modified_utf.hpp>
 #include <tarn/split/detail/format.hpp>
+#include <tarn/split/detail/index_query.hpp>
 #include <tarn/split/split.hpp>
 
 namespace tarn::inline v1 {
@@ -132,11 +133,18 @@ class SplitDecoder {
         return unsupported(
             "a query-auth split is not supported: unwrapping it would drop its access rules");
       case SplitFrameType::index_query:
-        return unsupported("an index query split (frame type 8) is not supported: plan without ",
-                           "global-index.query-in-reader.enabled");
+        return read_index_query_split();
       default:
         return unsupported("split frame type ", static_cast<std::int32_t>(type), " is unknown");
     }
+  }
+
+  Status read_index_query_split() {
+    TARN_TRY(const auto version, in_.be<std::int32_t>());
+    if (version != index_query_split_version)
+      return unsupported("IndexQuerySplit version ", version, " is not supported");
+    TARN_CHECK(read_data_split());
+    return IndexQueryDecoder(in_).read(out_.index_query.emplace());
   }
 
   Status read_indexed_split() {
@@ -256,8 +264,8 @@ inline bool has_split_magic(Bytes head) {
 }
 
 /// Decodes a DataSplit of versions 1 to 9, an IndexedSplit or a fallback split, raw or in the frame
-/// of `SplitSerializer`. The split's binary rows share `input`. Whatever the bytes say, decoding
-/// allocates at most 32 times their size, plus 1 KiB.
+/// of `SplitSerializer`, or an IndexQuerySplit in that frame. The split's binary rows share
+/// `input`. Whatever the bytes say, decoding allocates at most 32 times their size, plus 1 KiB.
 inline Result<Split> decode_split(const Buffer& input, const Context& context = {}) {
   return detail::SplitDecoder<DataFileMeta>::run(input, context.limits);
 }

@@ -18,6 +18,10 @@ inline Status check_encodable(const Split& split) {
   if (version != 8 && version != 9) {
     return unsupported("DataSplit version ", version, " cannot be written; 8 and 9 can");
   }
+  if (split.index_query) {
+    return unsupported(
+        "an IndexQuerySplit cannot be written; reset index_query to write its DataSplit");
+  }
   if (split.bucket == -1) return invalid("a split's bucket cannot be -1");
   if (split.deletion_files && split.deletion_files->size() != split.data_files.size()) {
     return invalid(split.deletion_files->size(), " deletion files for ", split.data_files.size(),

@@ -21,6 +21,37 @@ struct SplitEncoding {
   friend bool operator==(SplitEncoding, SplitEncoding) = default;
 };
 
+/// One file of a `SplitIndex`.
+struct SplitIndexFile {
+  std::string path{};
+  std::uint64_t size = 0;
+  std::optional<std::uint64_t> row_count{};
+  std::optional<ByteVector> meta{};  ///< `_INDEX_META`.
+
+  friend bool operator==(const SplitIndexFile&, const SplitIndexFile&) = default;
+};
+
+/// The files of one global index over one range of row ids, from whose start their own ids count.
+struct SplitIndex {
+  std::string type{};
+  std::vector<std::string> fields_json{};  ///< The columns of its key, as a schema file has them.
+  RowRange rows{};
+  std::vector<SplitIndexFile> files{};
+
+  friend bool operator==(const SplitIndex&, const SplitIndex&) = default;
+};
+
+/// The lookup that Java's planner leaves to a reader under `global-index.query-in-reader.enabled`.
+/// Its tests are Java objects, which tarn skips. The planner has left out the files that cannot
+/// match them, so the others can answer only the filter that the split was planned for.
+struct SplitIndexQuery {
+  /// One that several tests use is listed for each. They say nothing of rows outside their ranges.
+  std::vector<SplitIndex> indexes{};
+  std::vector<RowRange> extra_rows{};  ///< To read whatever the indexes say. 2.1.1 lists none.
+
+  friend bool operator==(const SplitIndexQuery&, const SplitIndexQuery&) = default;
+};
+
 /// One worker's share of a scan: Paimon's DataSplit, with what an IndexedSplit or a fallback split
 /// adds to it. See `decode.hpp` and `encode.hpp`.
 template <class File>
@@ -48,6 +79,9 @@ struct BasicSplit {
   std::vector<bool> fallback_frames{};
 
   SplitEncoding encoding{};
+
+  /// Present in an IndexQuerySplit. The data files alone hold a superset of its rows.
+  std::optional<SplitIndexQuery> index_query{};
 
   /// Whether the files, and so their schema ids, belong to the table's fallback branch.
   bool reads_fallback_branch() const {

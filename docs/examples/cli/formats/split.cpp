@@ -69,6 +69,24 @@ Report describe_row_ranges(const std::vector<tarn::RowRange>& ranges) {
   return out;
 }
 
+Report describe_indexes(const std::vector<tarn::SplitIndex>& indexes) {
+  Report out = Report::array();
+  for (const tarn::SplitIndex& index : indexes) {
+    Report files = Report::array();
+    for (const tarn::SplitIndexFile& file : index.files) {
+      files.push_back({{"path", file.path},
+                       {"size", file.size},
+                       {"row_count", or_null(file.row_count)},
+                       {"meta_hex", file.meta ? Report(tarn::to_hex(*file.meta)) : Report()}});
+    }
+    out.push_back({{"type", index.type},
+                   {"fields_json", index.fields_json},
+                   {"rows", {index.rows.first, index.rows.last}},
+                   {"files", std::move(files)}});
+  }
+  return out;
+}
+
 /// A split does not hold the types of its partition columns, so `--schema` must list them.
 tarn::Result<Report> describe_partition(const tarn::BinaryRow& row, const tarn::Schema& columns) {
   if (columns.empty() && row.size() != 0) return Report();
@@ -97,6 +115,7 @@ tarn::Result<Report> inspect_split(const tarn::AnySource& file, const Request& r
 
   Report out;
   out["class"] = split.row_ranges    ? "IndexedSplit"
+                 : split.index_query ? "IndexQuerySplit"
                  : split.is_fallback ? "FallbackDataSplit"
                                      : "DataSplit";
   out["version"] = split.encoding.version;
@@ -115,6 +134,10 @@ tarn::Result<Report> inspect_split(const tarn::AnySource& file, const Request& r
   for (const auto& data_file : split.data_files) files.push_back(describe_data_file(data_file));
   out["deletion_files"] =
       split.deletion_files ? describe_deletion_files(*split.deletion_files) : Report();
+  if (split.index_query) {
+    out["indexes"] = describe_indexes(split.index_query->indexes);
+    out["extra_rows"] = describe_row_ranges(split.index_query->extra_rows);
+  }
   if (split.row_ranges) {
     out["row_ranges"] = describe_row_ranges(*split.row_ranges);
     Report& scores = out["scores"] = split.scores ? Report::array() : Report();

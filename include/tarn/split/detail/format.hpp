@@ -13,6 +13,7 @@
 //   deletion file  utf path | i64 offset | i64 length | i64 cardinality or -1 (from 4)
 //   IndexedSplit   i64 magic | i32 1 | DataSplit | i32 n, n x (i64 first, i64 last)
 //                  | optional (i32 m, m x f32 score)
+//   IndexQuerySplit  i32 1 | DataSplit | query, for which see index_query.hpp
 //   frame          "SPLIT_V1" | i32 1 | i32 type | body
 //   optional X     bool, then X if it is true
 
@@ -25,6 +26,7 @@ inline constexpr std::uint32_t java_object_stream_magic = 0xaced0005;
 
 inline constexpr std::int32_t newest_split_version = 9;
 inline constexpr std::int32_t indexed_split_version = 1;
+inline constexpr std::int32_t index_query_split_version = 1;
 inline constexpr std::int32_t split_frame_version = 1;
 
 enum class SplitFrameType : std::int32_t {
