@@ -27,3 +27,13 @@ function(tarn_use_conda_prefix)
   set(CMAKE_PREFIX_PATH ${TARN_CONDA_PREFIX} ${CMAKE_PREFIX_PATH} PARENT_SCOPE)
   set(tarn_uses_conda_prefix ON PARENT_SCOPE)
 endfunction()
+
+# Tries to install an optional package, which conda-forge may not have for this platform.
+function(tarn_add_to_conda_prefix package)
+  find_program(TARN_CONDA NAMES micromamba mamba conda)
+  if(TARN_CONDA)
+    message(STATUS "Installing ${package} from conda-forge into ${TARN_CONDA_PREFIX}")
+    execute_process(COMMAND ${TARN_CONDA} install --yes --quiet --prefix ${TARN_CONDA_PREFIX}
+                            --override-channels --channel conda-forge --no-deps ${package})
+  endif()
+endfunction()

@@ -48,3 +48,17 @@ if(tarn_missing)
   message(FATAL_ERROR "tarn needs these packages, or newer versions of them: ${tarn_missing}. "
                       "Add their prefix to CMAKE_PREFIX_PATH, or define their targets first.")
 endif()
+
+# Only writing an fm index needs a suffix sorter, so the programs are built without one if need be.
+if(tarn_builds_programs)
+  tarn_find_plain(tarn_divsufsort divsufsort divsufsort.h divsufsort)
+  if(tarn_missing AND tarn_uses_conda_prefix)
+    # conda-forge has libdivsufsort only inside this package, of which nothing else is linked.
+    tarn_add_to_conda_prefix(sdsl-lite)
+    tarn_find_plain(tarn_divsufsort divsufsort divsufsort.h divsufsort)
+  endif()
+  if(NOT TARGET tarn_divsufsort)
+    message(STATUS "libdivsufsort was not found, so the programs will not build fm indexes")
+  endif()
+  set(tarn_missing "")
+endif()

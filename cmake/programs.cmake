@@ -25,6 +25,14 @@ target_compile_options(tarn_program INTERFACE
   # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
+# The headers that cannot be compiled with the others, as a regular expression.
+set(tarn_headers_apart "tarn/c/")
+if(TARGET tarn_divsufsort)
+  target_link_libraries(tarn_program INTERFACE tarn_divsufsort)
+  target_compile_definitions(tarn_program INTERFACE TARN_HAS_DIVSUFSORT)
+else()
+  string(APPEND tarn_headers_apart "|tarn/codec/divsufsort")
+endif()
 if(tarn_uses_conda_prefix)
   # The prefix's libraries need its libstdc++, which may be newer than the compiler's.
   target_link_directories(tarn_program INTERFACE ${TARN_CONDA_PREFIX}/lib)
@@ -34,7 +42,7 @@ endif()
 # can instead generate the code of a precompiled header once, into an object that they all link.
 if(TARN_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/tarn/*.hpp)
-  list(FILTER headers EXCLUDE REGEX "/include/tarn/c/")
+  list(FILTER headers EXCLUDE REGEX "/include/(${tarn_headers_apart})")
   file(CONFIGURE OUTPUT tarn_precompiled.cpp CONTENT "")
   add_library(tarn_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/tarn_precompiled.cpp)
   target_precompile_headers(tarn_precompiled PRIVATE ${headers})

@@ -115,4 +115,20 @@ refuses 1 'cut.index: ' query cut.index --schema 'k INT' --where 'k = 1'
 printf 'X' | dd of=k.index bs=1 seek=40 conv=notrunc 2>/dev/null
 refuses 1 'checksum' inspect k.index
 
+says 'partitions: 4' inspect "$2/fm/partition-rows/index.bin"
+says 'match: exact' query "$2/fm/lz4/index.bin" --schema 'k STRING' --where "k LIKE '%ab%'"
+text=(build --index fm --schema 'k STRING' --rows rows.jsonl --output fm.index)
+printf '{"k":"né à Paris"}\n{}\n{"k":"Paris"}\n' >rows.jsonl
+if [[ $("$tarn" "${text[@]}" 2>&1) != *libdivsufsort* ]]; then
+  says 'ranges: [[2,2]]' query fm.index --schema 'k STRING' --where "k LIKE 'Par%'"
+  says 'match: superset' query fm.index --schema 'k STRING' --where "k LIKE '%é%à%'"
+  refuses 1 'CHAR, VARCHAR or STRING' query fm.index --schema 'k INT' --where 'k = 1'
+  refuses 2 'CHAR, VARCHAR or STRING' build --index fm --schema 'k INT' --rows rows.jsonl --output fm.index
+  refuses 2 'fm-index.sa-sample-rate' "${text[@]}" --option fm-index.sa-sample-rate=3
+  refuses 1 'line 1: a value of 12 bytes' "${text[@]}" --option fm-index.partition-size=8b
+  : >rows.jsonl
+  refuses 1 'at least one row' "${text[@]}"
+  says 'null_count: 1' inspect fm.index
+fi
+
 exit $((failures != 0))

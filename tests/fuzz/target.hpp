@@ -154,6 +154,7 @@ struct Target {
 const std::vector<Target>& all_targets();
 
 std::vector<Target> index_targets();
+std::vector<Target> fm_targets();
 std::vector<Target> split_targets();
 std::vector<Target> table_targets();
 std::vector<Target> sidecar_targets();

@@ -12,7 +12,7 @@ target_compile_definitions(version_check PRIVATE
 # Every header in one unit. It is there for the linter, and is not built by default.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
      ${PROJECT_SOURCE_DIR}/include/tarn/*.hpp)
-list(FILTER headers EXCLUDE REGEX "^tarn/c/")
+list(FILTER headers EXCLUDE REGEX "^(${tarn_headers_apart})")
 list(JOIN headers ">\n#include <" includes)
 file(CONFIGURE OUTPUT tarn_headers.cpp CONTENT "#include <${includes}>\n")
 add_library(tarn_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/tarn_headers.cpp)

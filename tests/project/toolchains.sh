@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # toolchains.sh WORK_FOLDER [headers|programs|croaring|aarch64|compile_time]...
 # Compiles tarn as its hosts do. Needs micromamba, git, and Debian 12's g++-11, g++-12, clang-15,
-# clang-19, g++-aarch64-linux-gnu and qemu-user.
+# clang-19, g++-aarch64-linux-gnu, libdivsufsort-dev and qemu-user.
 set -euo pipefail
 mkdir -p "$1"
 work=$(realpath "$1")

@@ -11,8 +11,13 @@
 #include <unistd.h>
 
 #include <tarn/codec/all.hpp>
+#include <tarn/codec/suffix_sorter.hpp>
 #include <tarn/simd/dispatch.hpp>
 #include <tarn/table.hpp>
+
+#ifdef TARN_HAS_DIVSUFSORT
+#include <tarn/codec/divsufsort.hpp>
+#endif
 
 // What every command needs: a context, options, progress and a way to fail.
 
@@ -21,6 +26,13 @@ namespace cli {
 inline tarn::Context host_context() {
   return {.codecs = &tarn::all_codecs, .kernels = &tarn::dispatched_kernels()};
 }
+
+/// Without one, the program reads fm indexes but refuses to build them.
+#ifdef TARN_HAS_DIVSUFSORT
+inline constexpr tarn::SuffixSorter host_sorter = tarn::divsufsort_sorter;
+#else
+inline constexpr tarn::SuffixSorter host_sorter = nullptr;
+#endif
 
 inline constexpr int exit_bad_data = 1;
 inline constexpr int exit_wrong_usage = 2;

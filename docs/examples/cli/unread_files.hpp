@@ -65,7 +65,6 @@ inline std::optional<std::string> unread_data_file(const FileEnds& file) {
 
 inline std::optional<std::string> unread_index_file(const FileEnds& file) {
   using namespace std::string_view_literals;
-  if (file.closes_with("FMIX", 4)) return "an fm index";
   if (file.head.starts_with("PFA1") && file.closes_with("PFA1"))
     return "a Puffin file of Iceberg's";
   // It is only 32-bit hashes. The other files that are named alike have magic numbers.

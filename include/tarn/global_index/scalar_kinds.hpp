@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <tarn/global_index/detail/btree/zeros.hpp>
+#include <tarn/global_index/fm_reader.hpp>
 #include <tarn/global_index/scalar_index_reader.hpp>
 #include <tarn/index/registry.hpp>
 
@@ -63,11 +64,12 @@ inline IndexKind scalar_kind(ScalarType type) {
 
 }  // namespace detail
 
-/// `btree`, `bitmap` and `multivalue`, for reading. Copy it to add kinds of the host's own.
+/// `btree`, `bitmap`, `multivalue` and `fm`, for reading. Copy it to add kinds of the host's own.
 inline const IndexKinds& scalar_index_kinds() {
   static const IndexKinds kinds = [] {
     IndexKinds all;
     for (const detail::ScalarType& type : detail::scalar_types) all.add(detail::scalar_kind(type));
+    all.add(fm_index_kind());
     return all;
   }();
   return kinds;

@@ -10,6 +10,7 @@
 #include <tarn/arrow/array_view.hpp>
 #include <tarn/global_index/scalar_index_builder.hpp>
 #include <tarn/global_index/scalar_kinds.hpp>
+#include <tarn/maintenance/fm_family.hpp>
 #include <tarn/table/index_family.hpp>
 
 namespace tarn::inline v1 {
@@ -124,11 +125,13 @@ inline std::shared_ptr<const IndexFamily> scalar_family(const Context& context =
   return std::make_shared<const detail::ScalarFamily>(context);
 }
 
-/// `scalar_index_kinds`, each with the family that builds it.
-inline IndexKinds buildable_index_kinds(const Context& context = {}) {
+/// `scalar_index_kinds`, each with the family that builds it. For `sorter`, see `fm_family`.
+inline IndexKinds buildable_index_kinds(const Context& context = {},
+                                        SuffixSorter sorter = nullptr) {
   IndexKinds kinds;
   for (IndexKind kind : scalar_index_kinds().all()) {
     kind.family = std::make_shared<const detail::ScalarFamily>(context, kind.name);
+    if (kind.name == detail::fm::type_name) kind.family = fm_family(sorter, context);
     kinds.add(std::move(kind));
   }
   return kinds;

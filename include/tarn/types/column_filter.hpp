@@ -12,6 +12,26 @@
 
 namespace tarn::inline v1 {
 
+class ColumnFilter;
+
+namespace detail {
+
+/// What a key must pass beyond a filter's ranges: a pattern, or a combination of filters of which
+/// some have one. A key that passes lies in those ranges.
+struct Residual {
+  Residual(Pattern text, bool negate);
+  Residual(std::vector<ColumnFilter> filters, bool every);
+
+  bool holds(Datum key) const;
+
+  std::optional<Pattern> pattern;
+  bool negated = false;
+  std::vector<ColumnFilter> parts;
+  bool all = false;
+};
+
+}  // namespace detail
+
 /// The values of one column for which a predicate is TRUE. This is all that an index needs to
 /// understand: operators, negation, NULL literals and the host's float rules are already resolved.
 class ColumnFilter {
@@ -74,8 +94,10 @@ class ColumnFilter {
   /// index of substrings looks up. The views last as long as this filter.
   std::vector<std::string_view> required_substrings() const {
     if (!residual_ || residual_->negated) return {};
-    if (residual_->pattern) return residual_->pattern->literals();
     std::vector<std::string_view> required;
+    if (residual_->pattern) {
+      for (const auto& piece : residual_->pattern->pieces()) required.push_back(piece.text);
+    }
     if (!residual_->all) return required;
     for (const ColumnFilter& part : residual_->parts) {
       const auto more = part.required_substrings();
@@ -84,34 +106,34 @@ class ColumnFilter {
     return required;
   }
 
+  /// For tarn's own indexes. Null unless `tests_keys`.
+  const detail::Residual* residual() const { return residual_.get(); }
+
   bool matches(Datum key) const {
     return ranges_.contains(key) && (!residual_ || residual_->holds(key) != residual_->negated);
   }
 
  private:
-  /// A pattern, or a combination of filters of which some have one.
-  struct Residual {
-    Residual(detail::Pattern text, bool negate) : pattern(std::move(text)), negated(negate) {}
-    Residual(std::vector<ColumnFilter> filters, bool every)
-        : parts(std::move(filters)), all(every) {}
-
-    bool holds(Datum key) const {
-      if (pattern) return pattern->matches(key.bytes);
-      for (const ColumnFilter& part : parts) {
-        if (part.matches(key) != all) return !all;
-      }
-      return all;
-    }
-
-    std::optional<detail::Pattern> pattern;
-    bool negated = false;
-    std::vector<ColumnFilter> parts;
-    bool all = false;
-  };
+  using Residual = detail::Residual;
 
   KeyRanges ranges_;
   bool matches_null_ = false;
   std::shared_ptr<const Residual> residual_;
 };
 
+namespace detail {
+
+inline Residual::Residual(Pattern text, bool negate) : pattern(std::move(text)), negated(negate) {}
+inline Residual::Residual(std::vector<ColumnFilter> filters, bool every)
+    : parts(std::move(filters)), all(every) {}
+
+inline bool Residual::holds(Datum key) const {
+  if (pattern) return pattern->matches(key.bytes);
+  for (const ColumnFilter& part : parts) {
+    if (part.matches(key) != all) return !all;
+  }
+  return all;
+}
+
+}  // namespace detail
 }  // namespace tarn::inline v1

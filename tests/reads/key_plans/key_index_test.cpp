@@ -36,6 +36,16 @@ TEST(KeyIndexes, LeaveOnlyMatchesInTheFilesThatTheyCover) {
   EXPECT_GT(plan.indexes[0].rows_unindexed, 0U);
 }
 
+TEST(KeyIndexes, FindSubstrings) {
+  const KeyTable table("substrings");
+  for (const std::string where : {"tag LIKE '%2%'", "tag LIKE '%4'", "tag = 't0'", "tag IS NULL"}) {
+    const TablePlan plan = table.plan(where);
+    EXPECT_EQ(table.read(plan, where), table.true_rows(where)) << where;
+    EXPECT_GT(plan.pruned.by_row_ids, 30U) << where;
+    EXPECT_TRUE(plan.indexes.at(0).unusable.empty()) << where;
+  }
+}
+
 TEST(KeyIndexes, ReachAWorkerAsPositions) {
   KeyTable table("indexed");
   const std::string where = "tag = 't2'";

@@ -22,8 +22,9 @@ namespace tarn::test::key_plans {
 
 using detail::Json;
 
-inline constexpr const char* table_names[] = {
-    "fixed", "cross-partition", "postponed", "first-row", "summed", "indexed", "bucketed-append"};
+inline constexpr const char* table_names[] = {"fixed",      "cross-partition", "postponed",
+                                              "first-row",  "summed",          "indexed",
+                                              "substrings", "bucketed-append"};
 
 /// A table of goldens/key-plans, and a plain reader of the records that Java found in its files.
 class KeyTable {

@@ -59,7 +59,6 @@ TEST(InspectFile, GoesByTheNameOnlyWhereThereIsNoMagicNumber) {
   const std::string btree = read_text(golden("btree/orders/index.bin"));
   const std::string cases[][3] = {
       {"index-" + uuid + "-0", "{\0\0\7"s, "the hash index"},
-      {"copy", "blocks FMIX1234", "an fm index"},
       {"lumina-global-index-" + uuid + ".index", "closed", "of type 'lumina'"},
       {"bitmap-global-index-" + uuid + ".index", "\2\0\0\0\10 and so on"s, "of Paimon 1.4"},
       {"data-" + uuid + "-0.json", "{\"id\": 1}\n", "in the format json"},

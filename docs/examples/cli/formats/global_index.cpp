@@ -3,6 +3,7 @@
 #include <tarn/global_index.hpp>
 
 #include "format.hpp"
+#include "interrupts.hpp"
 #include "json_rows.hpp"
 #include "memory.hpp"
 
@@ -43,6 +44,12 @@ tarn::Status add_row(tarn::ScalarIndexBuilder& builder, const tarn::Field& colum
   return builder.add_null(id);  // counts the row even if it has no element
 }
 
+Report describe(const tarn::WrittenIndex& written) {
+  return {{"size", written.size},
+          {"row_count", written.row_count},
+          {"meta_hex", tarn::to_hex(written.meta)}};
+}
+
 tarn::Result<Report> build(const char* type, const std::string& rows, tarn::AnySink out,
                            const Request& request) {
   TARN_TRY(const auto column, only_column(request));
@@ -58,9 +65,7 @@ tarn::Result<Report> build(const char* type, const std::string& rows, tarn::AnyS
         return added ? added : std::move(added).within("column " + tarn::quote(column.name));
       }));
   TARN_TRY(const auto written, builder.finish(out));
-  return Report{{"size", written.size},
-                {"row_count", written.row_count},
-                {"meta_hex", tarn::to_hex(written.meta)}};
+  return describe(written);
 }
 
 template <class Reader>
@@ -86,6 +91,48 @@ tarn::Result<Report> inspect(const tarn::AnySource& file, const Request& request
   return report;
 }
 
+tarn::Result<tarn::Match> query_fm(const tarn::AnySource& file, const tarn::Predicate& predicate,
+                                   const Request& request) {
+  TARN_TRY(const auto column, only_column(request));
+  TARN_TRY(const auto index, tarn::FmReader::open(file, column, request.context));
+  return index.query(predicate);
+}
+
+tarn::Result<Report> build_fm(const std::string& rows, tarn::AnySink out, const Request& request) {
+  TARN_TRY(const auto column, only_column(request));
+  if (!column.type.is_text())
+    return usage_error("an fm index needs a column of CHAR, VARCHAR or STRING");
+  TARN_TRY(const auto options, from_arguments(tarn::FmWriteOptions::from(request.options)));
+  // The output is open from the first partition on, so an interrupt only sets this flag.
+  tarn::Context context = request.context;
+  context.cancelled = Interrupts::flag();
+  TARN_TRY(auto writer, tarn::FmWriter::create(out, host_sorter, options, context));
+  TARN_CHECK(
+      for_each_row(rows, request.schema, [&](const Cell& row, std::uint64_t) -> tarn::Status {
+        TARN_TRY(const auto key, to_key(row.find(column.name), column.type)
+                                     .within("column " + tarn::quote(column.name)));
+        return key ? writer.add(key->bytes) : writer.add_null();
+      }));
+  TARN_TRY(const auto written, writer.finish());
+  if (written.row_count != 0) return describe(written);
+  return tarn::Error(tarn::ErrorCode::invalid_argument, "an fm index needs at least one row")
+      .within(rows);
+}
+
+tarn::Result<Report> inspect_fm(const tarn::AnySource& file, const Request& request) {
+  TARN_TRY(const auto summary, tarn::FmReader::verify(file, request.context));
+  return Report{{"size", file.size()},
+                {"partitions", summary.partition_count},
+                {"blocks", summary.block_count},
+                {"sample_rate", summary.sample_rate},
+                {"text_size", summary.text_size},
+                {"row_count", summary.rows.size()},
+                {"null_count", summary.null_count},
+                {"row_ids", {summary.rows.first, summary.rows.last}},
+                {"meta_hex", tarn::to_hex(summary.meta)},
+                {"checksums", "verified"}};
+}
+
 }  // namespace global
 }  // namespace
 
@@ -108,6 +155,8 @@ std::vector<Format> global_index_formats() {
            [](const std::string& rows, AnySink out, const Request& request) {
              return global::build("bitmap", rows, out, request);
            }},
+          {"fm", [](Bytes, Bytes tail) { return tarn::FmReader::recognises(tail); },
+           global::inspect_fm, global::query_fm, global::build_fm},
           {.name = "multivalue",
            .build = [](const std::string& rows, AnySink out, const Request& request) {
              return global::build("multivalue", rows, out, request);

@@ -13,6 +13,7 @@ inline tarn::Result<tarn::IndexFamilies> host_families() {
   TARN_TRY(const auto libraries, host_libraries());
   tarn::IndexFamilies families = tarn::search_families(libraries);
   families.push_back(tarn::scalar_family(host_context()));
+  families.push_back(tarn::fm_family(host_sorter, host_context()));
   return families;
 }
 

@@ -72,6 +72,9 @@ class OptionSpelling {
       add(keys_, prefix,
           "compression, compression-level, fallback-scan-max-size, records-per-range");
     }
+    add(keys_, "fm-index.",
+        "compression, compression-level, demand-page-size, locate-cost-ratio, partition-row-count,"
+        "partition-size, read-cache-size, sa-sample-rate");
     add(keys_, "",
         "scalar-index.search-mode, vector-index.search-mode, full-text-index.search-mode,"
         "tarn.payload-check");
@@ -96,7 +99,7 @@ class OptionSpelling {
     const std::string_view family = key.substr(0, key.find('.'));
     const bool is_ours = family == "global-index" || family == "sorted-index" ||
                          family == "btree-index" || family == "bitmap-index" ||
-                         family == "multivalue-index";
+                         family == "multivalue-index" || family == "fm-index";
     const auto meant = closest_name(trim(key), keys_, is_ours ? key.size() / 4 : 2);
     if (meant) return ignored(key, concat(". Did you mean ", quote(*meant), "?"));
     if (is_ours || key.ends_with("index-columns")) return ignored(key, "");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include <tarn/codec/codecs.hpp>
 #include <tarn/core/detail/byte_reader.hpp>
@@ -33,21 +34,46 @@ inline Status check_block_size(std::uint64_t size, const Context& context) {
   return over_limit("a block's size", size, "max_block_bytes", limit);
 }
 
-inline Result<Buffer> decompress_block(ByteReader in, Compression compression,
-                                       const Context& context) {
+/// Fills `out` from what follows a block's varint, which is all of a block in an fm index.
+inline Status decompress_into(std::span<std::byte> out, ByteReader in, Compression compression,
+                              const Context& context) {
   const Codec& codec = codec_for(compression, context);
   if (!codec.decompress) return missing_codec(to_string(compression));
-  TARN_TRY(const std::uint64_t size, in.varint());
-  TARN_CHECK(check_block_size(size, context));
   if (compression != Compression::zstd) {
     TARN_TRY(const auto compressed, in.le<std::uint32_t>());
     TARN_TRY(const auto plain, in.le<std::uint32_t>());
-    if (compressed != in.remaining() || plain != size) return in.fault("sizes that disagree");
+    if (compressed != in.remaining() || plain != out.size()) return in.fault("sizes that disagree");
   }
-  NewBuffer out = allocate_buffer(size, context.memory);
-  auto written = codec.decompress(in.rest(), out.bytes);
+  auto written = codec.decompress(in.rest(), out);
   if (!written && written.error().code() != ErrorCode::limit) return std::move(written).error();
-  if (!written || *written != size) return in.fault("another size than it states");
+  if (!written || *written != out.size()) return in.fault("another size than it states");
+  return {};
+}
+
+/// The reverse, for a block that starts at `start` in `out`. As in Java, compression must save more
+/// than an eighth. If it does not, this returns false, and what it appended is of no use.
+inline Result<bool> append_compressed(ByteWriter& out, std::size_t start, Bytes plain,
+                                      BlockCompression compression, const Context& context) {
+  const Codec& codec = codec_for(compression.codec, context);
+  if (compression.codec == Compression::none || !codec.compress) return false;
+  const std::size_t lengths_size = compression.codec == Compression::zstd ? 0 : 8;
+  std::byte* const lengths = out.extend(lengths_size + plain.size());
+  TARN_TRY(const std::size_t written,
+           codec.compress(plain, {lengths + lengths_size, plain.size()}, compression.level));
+  if (lengths_size != 0) {
+    store_le(lengths, static_cast<std::uint32_t>(written));
+    store_le(lengths + 4, static_cast<std::uint32_t>(plain.size()));
+  }
+  out.resize(out.size() - plain.size() + written);
+  return written != 0 && out.size() - start < plain.size() - plain.size() / 8;
+}
+
+inline Result<Buffer> decompress_block(ByteReader in, Compression compression,
+                                       const Context& context) {
+  TARN_TRY(const std::uint64_t size, in.varint());
+  TARN_CHECK(check_block_size(size, context));
+  NewBuffer out = allocate_buffer(size, context.memory);
+  TARN_CHECK(decompress_into(out.bytes, in, compression, context));
   return std::move(out.buffer);
 }
 
@@ -94,7 +120,8 @@ class FileOutput : public ByteWriter {
   Result<Extent> write_block(Bytes plain) {
     TARN_CHECK(check_block_size(plain.size(), context_));
     const std::size_t start = size();
-    TARN_TRY(const bool compressed, compress(plain));
+    varint(plain.size());
+    TARN_TRY(const bool compressed, append_compressed(*this, start, plain, compression_, context_));
     if (!compressed) {
       resize(start);
       append(plain);
@@ -106,24 +133,6 @@ class FileOutput : public ByteWriter {
   }
 
  private:
-  /// As in Java, compression must save more than an eighth to be kept.
-  Result<bool> compress(Bytes plain) {
-    const Codec& codec = codec_for(compression_.codec, context_);
-    if (compression_.codec == Compression::none || !codec.compress) return false;
-    const std::size_t start = size();
-    varint(plain.size());
-    const std::size_t lengths_size = compression_.codec == Compression::zstd ? 0 : 8;
-    std::byte* const lengths = extend(lengths_size + plain.size());
-    TARN_TRY(const std::size_t written,
-             codec.compress(plain, {lengths + lengths_size, plain.size()}, compression_.level));
-    if (lengths_size != 0) {
-      store_le(lengths, static_cast<std::uint32_t>(written));
-      store_le(lengths + 4, static_cast<std::uint32_t>(plain.size()));
-    }
-    resize(size() - plain.size() + written);
-    return written != 0 && size() - start < plain.size() - plain.size() / 8;
-  }
-
   BlockCompression compression_;
   Context context_;
   std::uint64_t drained_ = 0;

@@ -53,15 +53,30 @@ class Pattern {
     return parts_.size() == 2 && parts_[0].literals.size() == 1 && parts_[1].empty();
   }
 
-  /// The text between the wildcards.
-  std::vector<std::string_view> literals() const {
-    std::vector<std::string_view> found;
+  /// Text between wildcards, and whether it must start or end a match.
+  struct Piece {
+    std::string_view text;
+    bool at_start;
+    bool at_end;
+  };
+
+  /// None of them is empty.
+  std::vector<Piece> pieces() const {
+    std::vector<Piece> found;
     for (const Part& part : parts_) {
       for (const std::string& literal : part.literals) {
-        if (!literal.empty()) found.emplace_back(literal);
+        if (literal.empty()) continue;
+        found.push_back(
+            {literal, &literal == &prefix(), &literal == &parts_.back().literals.back()});
       }
     }
     return found;
+  }
+
+  /// Whether it has a `_`.
+  bool counts_characters() const {
+    return std::any_of(parts_.begin(), parts_.end(),
+                       [](const Part& part) { return part.literals.size() > 1; });
   }
 
   bool matches(std::string_view text) const {

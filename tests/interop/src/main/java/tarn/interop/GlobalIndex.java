@@ -31,9 +31,12 @@ final class GlobalIndex {
 
   private final RowType rowType;
   private final GlobalIndexer indexer;
+  /** Whether the writer takes rows in the order of their keys, and not of their ids. */
+  private final boolean sorts;
 
   GlobalIndex(String indexType, Column column, Map<String, String> options) {
     DataField field = new DataField(0, column.name, column.type);
+    sorts = !indexType.equals("fm");
     rowType = new RowType(List.of(field));
     indexer = Release.indexer(indexType, field, new Options(options));
   }
@@ -63,7 +66,10 @@ final class GlobalIndex {
    */
   byte[] write(Path file, Rows rows, List<Long> ids) throws IOException {
     GlobalIndexSingleColumnWriter writer = writer(file);
-    for (Rows.Posting posting : rows.postings(ids, 0)) {
+    List<Rows.Posting> postings = sorts
+        ? rows.postings(ids, 0)
+        : ids.stream().map(id -> new Rows.Posting(rows.value(id, 0), id)).toList();
+    for (Rows.Posting posting : postings) {
       writer.write(rows.columns.get(0).element.toPaimon(posting.key()), posting.id());
     }
     return Release.finish(writer, ids.size()).get(0).meta();

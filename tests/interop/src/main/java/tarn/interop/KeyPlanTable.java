@@ -34,8 +34,8 @@ import tarn.interop.Expr.Op;
  */
 @SuppressWarnings("try") // Paimon's writers declare close() with Exception
 final class KeyPlanTable {
-  static final List<String> NAMES = List.of(
-      "fixed", "cross-partition", "postponed", "first-row", "summed", "indexed", "bucketed-append");
+  static final List<String> NAMES = List.of("fixed", "cross-partition", "postponed", "first-row",
+      "summed", "indexed", "substrings", "bucketed-append");
   private static final Map<String, String> WRITE_ONLY = Map.of("write-only", "true");
   private static final List<Column> COLUMNS = List.of(new Column("p", DataTypes.INT()),
       new Column("id", DataTypes.BIGINT()), new Column("v", DataTypes.INT()),
@@ -86,6 +86,10 @@ final class KeyPlanTable {
             "pk-btree.index.columns=v", "pk-bitmap.index.columns=tag",
             "pk-multivalue.index.columns=tags", "index-file-in-data-file-dir=true",
             "target-file-size=1 kb")
+            .leaveLevel0(true);
+      case "substrings" ->
+        new KeyPlanTable(folder, key, "bucket=1", "deletion-vectors.enabled=true",
+            "pk-fm.index.columns=tag", "target-file-size=1 kb")
             .leaveLevel0(true);
       case "bucketed-append" ->
         new KeyPlanTable(folder, List.of(), "bucket=4", "bucket-key=id").appendAndRescale();
