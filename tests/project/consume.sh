@@ -8,7 +8,7 @@ root=$(realpath "$(dirname "$0")/../..")
 host=$(mktemp -d)
 trap 'rm -rf "$host"' EXIT
 cd "$root"
-cp tests/project/host/CMakeLists.txt docs/examples/first_query.cpp docs/examples/c/worker.c "$host"
+cp tests/project/host/CMakeLists.txt docs/examples/first_query.cpp docs/examples/c/{worker.c,local_files.h} "$host"
 
 commit=
 if [ "$way" = fetch ]; then
