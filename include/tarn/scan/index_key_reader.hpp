@@ -116,22 +116,24 @@ class IndexKeyReader {
     TARN_TRY(Builder numbers,
              Builder::create(types::bigint(), form_ == KeyForm::values ? 0 : batch_size_, memory));
     while (rows_.count != 0 && !keys.is_full()) {
+      const std::size_t before = keys.size();
+      const std::uint64_t count = form_ == KeyForm::distinct ? 1 : rows_.count;
       if (!rows_.key) {
-        keys.add_null();
-      } else if (!keys.add(*rows_.key)) {
+        for (std::uint64_t i = 0; i < count && !keys.is_full(); ++i) keys.add_null();
+      } else if (!keys.add_many(rows_.key, rows_.key_step, count)) {
         return detail::unsupported("column ", quote(columns_[0].name),
                                    " has a value that is outside the range of its Arrow type");
       }
       if (form_ == KeyForm::distinct) {
-        TARN_TRY(const std::uint64_t count, count_equal_rows());
-        numbers.add_bigint(count);
+        TARN_TRY(const std::uint64_t equal, count_equal_rows());
+        numbers.add_bigint(equal);
         continue;
       }
-      if (form_ == KeyForm::with_row_ids) {
-        numbers.add_bigint(rows_.first_id + rows_.ids[0]);
-        rows_.ids = rows_.ids.subspan(1);
-      }
-      if (--rows_.count == 0) TARN_CHECK(stream_->next(rows_));
+      const std::size_t added = keys.size() - before;
+      if (form_ == KeyForm::with_row_ids)
+        numbers.add_bigints(rows_.first_id, rows_.ids.first(added));
+      rows_.drop_first(added);
+      if (rows_.count == 0) TARN_CHECK(stream_->next(rows_));
     }
     detail::ArrowArrayParts batch{.length = keys.size()};
     batch.buffers.emplace_back(memory);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <memory_resource>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -84,8 +86,32 @@ class ScalarArrayBuilder {
     return true;
   }
 
+  /// Adds up to `count` values, until the array is full. `step` is 1 for consecutive ones, and 0 to
+  /// repeat the first. False as for `add`.
+  [[nodiscard]] bool add_many(const Datum* values, std::size_t step, std::uint64_t count) {
+    const std::size_t most = std::min<std::uint64_t>(count, capacity_ - size_);
+    if (format_.layout == ArrowLayout::signed_number && format_.multiplier == 1) {
+      if (width() == 8) return add_numbers<std::int64_t>(values, step, most);
+      if (width() == 4) return add_numbers<std::int32_t>(values, step, most);
+    }
+    for (std::size_t i = 0; i < most && !is_full(); ++i) {
+      if (!add(values[i * step])) return false;
+    }
+    return true;
+  }
+
   /// For a BIGINT. The array must not be full.
   void add_bigint(std::uint64_t value) { put(value); }
+
+  /// For a BIGINT: `base` plus each of `offsets`. The array must have room for them.
+  void add_bigints(std::uint64_t base, std::span<const std::uint64_t> offsets) {
+    std::byte* const out = values_.data() + size_ * sizeof base;
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      const std::uint64_t value = base + offsets[i];
+      std::memcpy(out + i * sizeof value, &value, sizeof value);
+    }
+    size_ += offsets.size();
+  }
 
   ArrowOwner<ArrowArray> finish() && {
     ArrowArrayParts parts{size_, null_count_};
@@ -118,13 +144,31 @@ class ScalarArrayBuilder {
     std::memcpy(&values_[size_++ * sizeof value], &value, sizeof value);
   }
 
+  template <class T>
+  bool add_numbers(const Datum* values, std::size_t step, std::size_t count) {
+    std::byte* const out = values_.data() + size_ * sizeof(T);
+    bool all_fit = true;
+    for (std::size_t i = 0; i < count; ++i, values += step) {
+      const auto value = static_cast<T>(values->number);
+      all_fit &= value == values->number;
+      std::memcpy(out + i * sizeof value, &value, sizeof value);
+    }
+    size_ += count;
+    return all_fit;
+  }
+
   void end_bytes() {
     const auto end = static_cast<std::int32_t>(bytes_.size());
     std::memcpy(&values_[++size_ * sizeof end], &end, sizeof end);
   }
 
   bool add_number(Int128 number) {
-    if (format_.multiplier != 1) number = floor_divide(number, format_.multiplier);
+    if (format_.multiplier != 1) {
+      // Dividing 64 bits is several times faster, and serves the years from 1970 to 2554.
+      const auto low = static_cast<std::uint64_t>(number);
+      number = low == number ? low / static_cast<std::uint64_t>(format_.multiplier)
+                             : floor_divide(number, format_.multiplier);
+    }
     switch (width()) {
       case 1:
         put(static_cast<std::int8_t>(number));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <numeric>
+#include <span>
 #include <utility>
 
 #include <tarn/index/key_cursor.hpp>
@@ -24,7 +26,7 @@ class BatchingCursor : public KeyCursor {
     const bool is_large = keys_.empty();
     if (is_large) add_part_of_large();
     batch = {keys_, ends_, ids_, is_large && !large_rows_.empty()};
-    most_keys_ = std::min<std::size_t>(2 * most_keys_, 4096);
+    most_keys_ = std::min<std::size_t>(2 * most_keys_, 1024);
     return true;
   }
 
@@ -40,14 +42,26 @@ class BatchingCursor : public KeyCursor {
   virtual Result<bool> fill(const Context& context) = 0;
 
   const KeyWalk& walk() const { return walk_; }
-  bool has_room() const {
-    return keys_.size() < most_keys_ && ids_.size() < most_ids && large_rows_.empty();
+  /// How many more keys the batch takes, if each has one row.
+  std::size_t room() const {
+    if (keys_.size() >= most_keys_ || ids_.size() >= most_ids || !large_rows_.empty()) return 0;
+    return std::min<std::size_t>(most_keys_ - keys_.size(), most_ids - ids_.size());
   }
+  bool has_room() const { return room() != 0; }
 
   void add_counted(Datum key, std::uint64_t rows) {
     if (rows == 0) return;
     keys_.push_back(key);
     ends_.push_back((ends_.empty() ? 0 : ends_.back()) + rows);
+  }
+
+  /// Keys that have one row each. There is room for them.
+  void add_singles(std::span<const Datum> keys, const std::uint32_t* ids) {
+    const std::uint64_t before = ends_.empty() ? 0 : ends_.back();
+    keys_.append(keys);
+    std::uint64_t* const ends = ends_.extend(keys.size());
+    std::iota(ends, ends_.end(), before + 1);
+    if (walk_.with_ids) std::copy_n(ids, keys.size(), ids_.extend(keys.size()));
   }
 
   /// Takes the ids of one key, for `add_listed`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -44,6 +45,7 @@ class PartWindow {
   }
   /// Of a part that is loaded. They last until the next read.
   Bytes bytes() const {
+    if (cached_) return cached_->bytes;
     const std::size_t i = position() - first_held_;
     return held_.bytes().subspan(starts_[i], starts_[i + 1] - starts_[i]);
   }
@@ -52,13 +54,19 @@ class PartWindow {
   template <Source S>
   Status load(const BlockFile<S>& file, const Context& context) {
     if (is_loaded()) return {};
+    first_held_ = end_held_ = 0;
+    cached_ = extent().size > largest_copied ? file.find_cached(extent(), context) : std::nullopt;
+    if (cached_) {
+      first_held_ = position();
+      end_held_ = first_held_ + 1;
+      return {};
+    }
     std::size_t count = 1;
     for (std::uint64_t size = extent().size; taken_ + count < parts_.size(); ++count) {
       size += parts_[nth_of(taken_ + count, parts_.size(), descending_)].size;
       if (size > read_size_) break;
     }
     const std::size_t first = descending_ ? position() + 1 - count : position();
-    first_held_ = end_held_ = 0;
     held_.clear();
     starts_.clear();
     starts_.push_back(0);
@@ -74,6 +82,9 @@ class PartWindow {
   }
 
  private:
+  /// A larger part is used where the cache has it. Small ones are gathered, to make long batches.
+  static constexpr std::uint64_t largest_copied = 8 << 10;
+
   Framing framing_;
   bool descending_;
   PodVector<Extent> parts_;
@@ -83,6 +94,7 @@ class PartWindow {
   std::size_t end_held_ = 0;
   PodVector<std::size_t> starts_;  // of each held part's bytes, and then their end
   ByteWriter held_;
+  std::optional<Buffer> cached_;  // the only part that is held, in place of those above
 };
 
 }  // namespace tarn::inline v1::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -94,6 +95,11 @@ class BlockFile {
     Caching::keep_object(*cache_, CacheKey{id_, first_slot + slot}, std::move(object), size);
   }
 
+  /// The plain bytes of `part`, if the cache has them.
+  std::optional<Buffer> find_cached(Extent part, const Context& context) const {
+    return cache_ ? Caching::find(*cache_, {id_, part.offset}, context) : std::nullopt;
+  }
+
   /// That `parts` lie in the file, ascend and are within the limits.
   Status check_parts(std::span<const Extent> parts, Framing framing, const Context& context) const {
     std::uint64_t previous_end = 0;
@@ -136,7 +142,7 @@ class BlockFile {
     boost::container::small_vector<std::pair<std::size_t, Buffer>, 2> waiting;
     std::size_t next = 0;
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      auto cached = cache_ ? Caching::find(*cache_, {id_, parts[i].offset}, context) : std::nullopt;
+      auto cached = find_cached(parts[i], context);
       if (cached && next == i) {
         TARN_CHECK(visit(next++, cached->bytes));
       } else if (cached) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include <tarn/sst/detail/key_order.hpp>
@@ -39,6 +40,14 @@ class KeyCodec {
   Result<Datum> key_at(const Block& block, std::size_t i) const {
     TARN_TRY(const BlockEntry entry, entry_at(block, i));
     return decode(entry.key).at(block.file_offset);
+  }
+
+  /// Fills `keys` with those of the entries from `first` on, which must ascend.
+  Status decode_ascending(const Block& block, std::size_t first, std::span<Datum> keys) const {
+    const std::size_t good = table_->decode_ascending(block, first, keys);
+    if (good == keys.size()) return {};
+    TARN_CHECK(key_at(block, first + good));
+    return out_of_order().at(block.file_offset);
   }
 
   /// The position of the first key from `start` on that is not below `target`.
@@ -81,6 +90,7 @@ class KeyCodec {
     Bytes (*encode)(Int128, KeyBuffer&);  ///< Null for text, which is stored as it is.
     std::optional<Datum> (*decode)(Bytes);
     std::optional<std::size_t> (*lower_bound)(const Block&, const Datum&, std::size_t);
+    std::size_t (*decode_ascending)(const Block&, std::size_t, std::span<Datum>);
   };
 
   template <class Order>
@@ -93,8 +103,23 @@ class KeyCodec {
     });
   }
 
+  /// Returns how many keys come before the first that is malformed or out of order.
   template <class Order>
-  static constexpr Table table{Order::encode, Order::decode, search<Order>};
+  static std::size_t decode_many(const Block& block, std::size_t first, std::span<Datum> keys) {
+    return block.with_layout([&]<class Layout>(Layout layout) {
+      const BlockIterator<Layout, Order> iterator(block, layout, first);
+      Datum previous;
+      for (std::size_t i = 0; i < keys.size(); ++i) {
+        const std::optional<Datum> key = iterator.key_at(first + i);
+        if (!key || (i != 0 && !Order::less(previous, *key))) return i;
+        keys[i] = previous = *key;
+      }
+      return keys.size();
+    });
+  }
+
+  template <class Order>
+  static constexpr Table table{Order::encode, Order::decode, search<Order>, decode_many<Order>};
 
   static const Table* table_for(const DataType& type) {
     switch (type.kind()) {

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include <tarn/global_index/detail/batching_cursor.hpp>
 #include <tarn/global_index/detail/btree/count.hpp>
@@ -21,21 +25,33 @@ class BTreeCursor final : public BatchingCursor {
         file_(file),
         values_(std::move(values)),
         blocks_(Framing::block, how.descending, memory),
-        entries_(memory) {}
+        stretches_(memory),
+        decoded_(memory) {}
 
  private:
+  /// Consecutive entries of a block.
+  struct Stretch {
+    std::size_t first;
+    std::size_t count;
+  };
+
   Result<bool> fill(const Context& context) override {
     if (!plan_) TARN_CHECK(make_plan(context));
-    while (taken_ == entries_.size()) {
+    while (stretches_.empty()) {
       if (blocks_.at_end()) return false;
       TARN_CHECK(enter_block(context));
     }
     PostingDecoder decoder(file_.footer().version, sink(), context);
-    for (; has_room() && taken_ < entries_.size(); ++taken_) {
-      const std::size_t i = entries_[nth_of(taken_, entries_.size(), walk().descending)];
-      TARN_CHECK(add(i, decoder, context));
+    while (has_room() && !stretches_.empty()) {
+      Stretch& left = stretches_.back();
+      const std::size_t count = std::min({left.count, room(), id_batch_size});
+      const std::size_t first = walk().descending ? left.first + left.count - count : left.first;
+      TARN_TRY(const std::size_t taken, add_some({first, count}, decoder, context));
+      if (!walk().descending) left.first += taken;
+      left.count -= taken;
+      if (left.count == 0) stretches_.pop_back();
     }
-    if (taken_ == entries_.size()) last_key_ = kept_key_ = Key(*last_key_);
+    if (stretches_.empty()) last_key_ = kept_key_ = Key(*last_key_);
     return true;
   }
 
@@ -49,31 +65,67 @@ class BTreeCursor final : public BatchingCursor {
     return {};
   }
 
-  /// Lists the wanted entries of the next block.
+  /// Finds the wanted entries of the next block.
   Status enter_block(const Context& context) {
     TARN_CHECK(blocks_.load(file_.parts(), context));
     TARN_TRY(block_, Block::parse(blocks_.bytes(), blocks_.extent().offset));
     TARN_TRY(const bool may_have_zero, spans_zero(block_, file_.codec()));
     if (may_have_zero) TARN_CHECK(file_.check_zeros(context));
-    PodVector<std::size_t> wanted(entries_.memory());
+    std::pmr::vector<Stretch> wanted(stretches_.get_allocator());
     TARN_CHECK(plan_->for_each_run(blocks_.position(), block_, file_.residual_of(values_), context,
                                    [&](std::size_t first, std::size_t end) {
-                                     std::size_t* const added = wanted.extend(end - first);
-                                     std::iota(added, wanted.end(), first);
+                                     wanted.push_back({first, end - first});
                                      return Status();
                                    }));
-    entries_ = std::move(wanted);
-    taken_ = 0;
+    if (!walk().descending) std::reverse(wanted.begin(), wanted.end());
+    stretches_ = std::move(wanted);
     blocks_.advance();
     return {};
   }
 
-  Status add(std::size_t i, PostingDecoder& decoder, const Context& context) {
+  /// Adds the entries in the order of the walk until the batch is full, and returns how many. Keys
+  /// that have one row are taken in bulk.
+  Result<std::size_t> add_some(Stretch entries, PostingDecoder& decoder, const Context& context) {
+    const auto [first, count] = entries;
+    const bool descends = walk().descending;
+    decoded_.resize(count);
+    const std::span<Datum> keys(decoded_.data(), count);
+    TARN_CHECK(file_.codec().decode_ascending(block_, first, keys));
+    if (last_key_ && !(descends ? keys.back() < *last_key_ : *last_key_ < keys.front()))
+      return file_.codec().out_of_order().at(block_.file_offset);
+    std::uint32_t ids[id_batch_room];
+    bool are_single = false;
+    if (suits_entry_kernels(block_, first, first + count)) {
+      are_single = row_kernels_of(context).decode_single_ids(
+          entry_batch(block_, first, first + count, file_.footer().version), ids);
+    } else {
+      std::fill_n(ids, count, undecoded_id);
+    }
+    if (descends) {
+      std::reverse(keys.begin(), keys.end());
+      std::reverse(ids, ids + count);
+    }
+    std::size_t taken = 0;
+    while (taken < count && has_room()) {
+      std::uint32_t* const next = ids + taken;
+      std::uint32_t* const end = next + std::min(count - taken, room());
+      const auto singles =
+          static_cast<std::size_t>((are_single ? end : std::find(next, end, undecoded_id)) - next);
+      if (singles != 0) {
+        add_singles(keys.subspan(taken, singles), next);
+      } else {
+        TARN_CHECK(add(keys[taken], first + nth_of(taken, count, descends), decoder, context));
+      }
+      taken += std::max<std::size_t>(singles, 1);
+    }
+    last_key_ = keys[taken - 1];
+    return taken;
+  }
+
+  /// Entry `i`, which has `key`.
+  Status add(const Datum& key, std::size_t i, PostingDecoder& decoder, const Context& context) {
     const std::uint32_t version = file_.footer().version;
     TARN_TRY(const BlockEntry entry, entry_at(block_, i));
-    TARN_TRY(const Datum key, file_.codec().decode(entry.key));
-    if (last_key_ && !(walk().descending ? key < *last_key_ : *last_key_ < key))
-      return file_.codec().out_of_order().at(block_.file_offset);
     TARN_TRY(const std::uint64_t rows, count_value(entry.value, block_, version, context));
     if (!walk().with_ids) {
       add_counted(key, rows);
@@ -88,7 +140,6 @@ class BTreeCursor final : public BatchingCursor {
       large_decoder.flush();
       add_large(key, std::move(large).finish());
     }
-    last_key_ = key;
     return {};
   }
 
@@ -97,8 +148,8 @@ class BTreeCursor final : public BatchingCursor {
   std::optional<BTreePlan> plan_;
   PartWindow blocks_;
   Block block_;
-  PodVector<std::size_t> entries_;  // the places of those that are wanted in `block_`
-  std::size_t taken_ = 0;
+  std::pmr::vector<Stretch> stretches_;  // what is still wanted of `block_`, with the next last
+  PodVector<Datum> decoded_;
   std::optional<Datum> last_key_;  // in `block_` or, once that is done with, in `kept_key_`
   Key kept_key_;
 };

@@ -13,15 +13,22 @@
 
 namespace tarn::inline v1::detail {
 
-/// The values of one column that a plan's indexes and metadata give, a few equal rows at a time.
+/// The values of one column that a plan's indexes and metadata give, some rows at a time.
 class KnownValues {
  public:
-  /// Rows that have one value. Their ids are `first_id` plus each of `ids`, if they were asked for.
+  /// Their ids are `first_id` plus each of `ids`, if they were asked for.
   struct Rows {
     const Datum* key = nullptr;  ///< Null stands for NULL.
     std::uint64_t count = 0;
     std::span<const std::uint64_t> ids{};
     std::uint64_t first_id = 0;
+    std::size_t key_step = 0;  ///< 0 if they all have `key`, or 1 if it is the first of theirs.
+
+    void drop_first(std::size_t rows) {
+      if (key) key += rows * key_step;
+      count -= rows;
+      if (!ids.empty()) ids = ids.subspan(rows);
+    }
   };
 
   KnownValues(std::unique_ptr<PlannedRows> planned, Field column, const ShardMerge::Rules& rules)
@@ -84,8 +91,10 @@ class KnownValues {
       if (rows.count != 0) return {};
     }
     rows = {};
-    if (const ShardEntry* entry = std::exchange(entry_, nullptr))
-      rows = {&entry->key, entry->count, entry->ids, entry->run->use.run->range.first};
+    if (const ShardEntry* entry = std::exchange(entry_, nullptr)) {
+      rows = {entry->keys ? entry->keys : &entry->key, entry->count, entry->ids,
+              entry->run->use.run->range.first, entry->keys ? 1U : 0U};
+    }
     return {};
   }
 

@@ -18,6 +18,8 @@ namespace tarn::inline v1::detail {
 /// Selected rows of one run that have one key. Other entries may have the same key.
 struct ShardEntry {
   Datum key;
+  /// Only in a walk with no order. If not null, it is the key of each row, in place of `key`.
+  const Datum* keys = nullptr;
   std::uint64_t count = 0;
   std::span<const std::uint64_t> ids{};  ///< From the run's first, if they were asked for.
   CoveringRun* run = nullptr;
@@ -92,12 +94,14 @@ class ShardMerge {
     KeyBatch batch{};
     std::size_t next = 0;  ///< In the batch.
     std::vector<std::uint64_t> selected{};
+    std::vector<Datum> selected_keys{};
 
     /// A cursor must go before its reader.
     void end() {
       cursor.reset();
       reader.reset();
-      selected = {};
+      selected = std::vector<std::uint64_t>();
+      selected_keys = std::vector<Datum>();
     }
   };
 
@@ -123,11 +127,17 @@ class ShardMerge {
     std::push_heap(heap_.begin(), heap_.end(), Later{this});
   }
 
+  /// Takes the heap's first walk, and lets `walk` sink from its place.
   Walk* replace_first(Walk* walk) {
-    push(walk);
-    std::pop_heap(heap_.begin(), heap_.end(), Later{this});
-    Walk* first = heap_.back();
-    heap_.pop_back();
+    Walk* const first = heap_.front();
+    const Later is_later{this};
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child < heap_.size(); child = 2 * hole + 1) {
+      if (child + 1 < heap_.size() && is_later(heap_[child], heap_[child + 1])) ++child;
+      if (!is_later(walk, heap_[child])) break;
+      heap_[std::exchange(hole, child)] = heap_[child];
+    }
+    heap_[hole] = walk;
     return first;
   }
 
@@ -202,7 +212,7 @@ class ShardMerge {
     TARN_CHECK(for_each(walks, [&](Walk& walk, Fetcher&) { return read_batch(walk); }));
     for (Walk& walk : walks) {
       if (is_broken_ || walk.batch.keys.empty()) continue;
-      take_entry(walk);
+      take(walk);
       push(&walk);
     }
     return {};
@@ -230,7 +240,42 @@ class ShardMerge {
       }
       if (walk.batch.keys.empty()) return false;
     }
-    take_entry(walk);
+    take(walk);
+    return true;
+  }
+
+  void take(Walk& walk) const {
+    ShardEntry& entry = walk.entry;
+    entry.keys = nullptr;
+    if (rules_.order || !take_batch(walk)) take_entry(walk);
+    entry.count = std::min(entry.count, entry.run->rows);
+    entry.run->rows -= entry.count;
+  }
+
+  /// Takes the selected rows of a new batch, with a key for each. It leaves a batch whose keys have
+  /// many rows each, since those are cheaper to take one key at a time.
+  static bool take_batch(Walk& walk) {
+    constexpr std::uint64_t few_rows = 8;
+    const KeyBatch& batch = walk.batch;
+    ShardEntry& entry = walk.entry;
+    const CoveringRun& run = *entry.run;
+    const std::uint64_t rows = batch.ends.back();
+    if (walk.next != 0 || rows > few_rows * batch.keys.size()) return false;
+    walk.next = batch.keys.size();
+    if (run.is_whole && rows == batch.keys.size()) {
+      entry = {{}, batch.keys.data(), rows, batch.ids, entry.run};
+      return true;
+    }
+    walk.selected.clear();
+    walk.selected_keys.clear();
+    for (std::size_t i = 0, row = 0; i < batch.keys.size(); ++i) {
+      for (; row < batch.ends[i]; ++row) {
+        if (!run.is_whole && !run.selects(run.use.run->range.first + batch.ids[row])) continue;
+        walk.selected_keys.push_back(batch.keys[i]);
+        if (!batch.ids.empty()) walk.selected.push_back(batch.ids[row]);
+      }
+    }
+    entry = {{}, walk.selected_keys.data(), walk.selected_keys.size(), walk.selected, entry.run};
     return true;
   }
 
@@ -239,7 +284,7 @@ class ShardMerge {
   static void take_entry(Walk& walk) {
     const KeyBatch& batch = walk.batch;
     ShardEntry& entry = walk.entry;
-    CoveringRun& run = *entry.run;
+    const CoveringRun& run = *entry.run;
     do {
       const std::size_t i = walk.next++;
       const std::uint64_t start = i == 0 ? 0 : batch.ends[i - 1];
@@ -254,8 +299,6 @@ class ShardMerge {
       entry.ids = walk.selected;
       entry.count = walk.selected.size();
     } while (entry.count == 0 && walk.next < batch.keys.size());
-    entry.count = std::min(entry.count, run.rows);
-    run.rows -= entry.count;
   }
 
   IndexCover& cover_;
