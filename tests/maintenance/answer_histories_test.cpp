@@ -41,19 +41,23 @@ struct Tally {
   int partial_aggregates = 0;
   int exact_tops = 0;
   int exact_statistics = 0;
+  int guessed_tops = 0;  ///< Those that skipped manifests with no filter to skip them by.
   std::size_t keys = 0;
 };
 
-/// One random query of a table, put to each kind of answer.
+/// One random query of a table, put to each kind of answer. It is of `column`, if one is given.
 class Question {
  public:
-  Question(const AnswerTable& table, SnapshotView view, Random& random, BlockCache& cache)
+  Question(const AnswerTable& table, SnapshotView view, Random& random, BlockCache& cache,
+           std::span<const Condition> choices = conditions, const char* column = nullptr)
       : view_(std::move(view)), random_(random) {
     constexpr FloatOrder orders[] = {FloatOrder::paimon, FloatOrder::zeros_equal, FloatOrder::ieee};
-    const Condition& condition = random.pick(conditions);
+    const Condition& condition = choices[random.below(choices.size())];
     const Schema& fields = table.schema().fields;
+    is_unfiltered_ = &condition == conditions;
     column_ = condition.column && !random.one_in(3) ? *find_field(fields, condition.column)
                                                     : random.pick(fields);
+    if (column) column_ = *find_field(fields, column);
     order_ = {random.one_in(2), random.one_in(2)};
     context_ = {.float_order = random.pick(orders),
                 .cache = random.one_in(2) ? &cache : nullptr,
@@ -70,7 +74,9 @@ class Question {
 
   void check_aggregates(Tally& tally) {
     Aggregates wanted{.count = !random_.one_in(3), .exact_summary = random_.one_in(4)};
-    if (!wanted.count || random_.one_in(2)) wanted.min = wanted.max = {column_.name};
+    const std::uint64_t ends = wanted.count && random_.one_in(2) ? 0 : 1 + random_.below(3);
+    if (ends % 2 == 1) wanted.min = {column_.name};
+    if (ends >= 2) wanted.max = {column_.name};
     const AggregatePlan plan = ok(plan_aggregates(view_, query_, wanted, context_));
     const Ids left = read(plan.left);
     ASSERT_EQ(plan.count, wanted.count ? truth_.size() - left.size() : 0);
@@ -78,10 +84,14 @@ class Question {
     if (wanted.exact_summary) {
       ASSERT_EQ(plan.summary.pruned, ok(plan_table(view_, query_, context_)).pruned);
     }
-    if (wanted.min.empty()) return;
-    std::vector<Cell> found = cells_of(left);
-    found.insert(found.end(), {cell_of(plan.min.at(0)), cell_of(plan.max.at(0))});
-    ASSERT_EQ(extremes(found), extremes(cells_of(all_ids())));
+    const auto with_left = [&](const std::optional<Key>& answer) {
+      std::vector<Cell> found = cells_of(left);
+      found.push_back(cell_of(answer));
+      return extremes(found);
+    };
+    const auto [min, max] = extremes(cells_of(all_ids()));
+    ASSERT_TRUE(wanted.min.empty() || with_left(plan.min.at(0)).first == min);
+    ASSERT_TRUE(wanted.max.empty() || with_left(plan.max.at(0)).second == max);
   }
 
   void check_first_rows(Tally& tally) {
@@ -95,6 +105,15 @@ class Question {
     const auto any = ok(plan_first_rows(view_, query_, {.limit = wanted.limit}, context_)).splits;
     ASSERT_GE(read(any).size(), std::min<std::uint64_t>(wanted.limit, truth_.size()));
     ASSERT_LE(ids_in(any, /*only_exact=*/true).count(), wanted.limit);
+  }
+
+  /// With a limit that is small enough for its cut-off to be guessed.
+  void check_few_first_rows(Tally& tally) {
+    const FirstRows wanted{1 + random_.below(3), column_.name, order_, random_.one_in(3)};
+    const FirstRowsPlan plan = ok(plan_first_rows(view_, query_, wanted, context_));
+    ASSERT_EQ(first(cells_of(read(plan.splits)), wanted.limit, wanted.with_ties),
+              first(cells_of(all_ids()), wanted.limit, wanted.with_ties));
+    tally.guessed_tops += is_unfiltered_ && plan.summary.manifests_skipped != 0 ? 1 : 0;
   }
 
   void check_keys(Tally& tally) {
@@ -221,6 +240,7 @@ class Question {
   SortOrder order_;
   Context context_;
   Query query_;
+  bool is_unfiltered_ = false;
   std::map<std::uint64_t, Cell> truth_;  // the column, in the rows that match
 };
 
@@ -275,7 +295,8 @@ TEST_P(AnswerHistories, AgreeWithAPlainScan) {
     if (step % 2 == 0) ok(maintain(table.table(), table.host()));
     const SnapshotView views[] = {ok(SnapshotView::open(files, "/t")), table.view()};
     for (int i = 0; i < 6; ++i) {
-      Question question(table, random.pick(views), random, cache);
+      const std::span choices(conditions, i == 0 ? 1 : std::size(conditions));
+      Question question(table, random.pick(views), random, cache, choices);
       SCOPED_TRACE(detail::concat("step ", step, ": ", question.name));
       ASSERT_NO_FATAL_FAILURE(question.check_aggregates(tally));
       ASSERT_NO_FATAL_FAILURE(question.check_first_rows(tally));
@@ -291,6 +312,37 @@ TEST_P(AnswerHistories, AgreeWithAPlainScan) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, AnswerHistories, testing::Range<std::uint64_t>(1, 5));
+
+/// The least and the greatest values are in a few files, whose rows change after they are indexed.
+/// So a cut-off that is guessed from the indexes is at first right, and later often wrong.
+TEST(AnswerGuesses, AgreeWithAPlainScan) {
+  Random random(3);
+  MemoryFiles files;
+  AnswerTable table(files, declare_a({{"sorted-index.records-per-file", "200"}}));
+  table.entries_per_manifest = 50;
+  std::vector<TableWriter::Change> added;
+  for (int i = 0; i < 540; ++i) {
+    table.style = i < 3 ? AnswerTable::Style() : AnswerTable::Style{4, 5, 0};
+    added.push_back(table.new_rows(i < 3 ? 40 : 1));
+  }
+  table.commit(std::move(added));
+  ok(maintain(table.table(), table.host()));
+  const std::function<void()> changes[] = {[] {},
+                                           [&] { table.delete_rows(RowSet::of_range({0, 79})); },
+                                           [&] { table.update("a", {80, 119}); }};
+  BlockCache cache(8 << 20);
+  Tally tally;
+  for (const auto& step : changes) {
+    step();
+    const auto view = ok(SnapshotView::open(files, "/t", {.cache = &cache}));
+    for (int i = 0; i < 7; ++i) {
+      Question question(table, view, random, cache, {conditions, i < 4 ? 1U : 5U}, "a");
+      SCOPED_TRACE(question.name);
+      ASSERT_NO_FATAL_FAILURE(question.check_few_first_rows(tally));
+    }
+  }
+  EXPECT_GT(tally.guessed_tops, 1);
+}
 
 }  // namespace
 }  // namespace tarn::test

@@ -1,5 +1,11 @@
 // The manual's examples of answers.
 
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
 #include <tarn/answers.hpp>
 
 #include "maintenance/answer_table.hpp"
@@ -61,9 +67,11 @@ TEST(Manual, AnswersFromIndexes) {
     return (ids_in({split}) & large).count();
   };
   EXPECT_EQ(ok(count_large(table.view(), {}, count_in)), large.count());
-  // Nine indexed rows have the largest value, and the other file's bounds promise a tenth.
+  // Eight indexed rows have the largest value, and the other file's bounds promise a ninth.
+  const RowSet nines = table.truth([](ModelTable::Row& row) { return row[0] == 9; });
+  const RowSet eights = table.truth([](ModelTable::Row& row) { return row[0] == 8; });
   EXPECT_EQ(ids_in(ok(plan_ten_largest(table.view(), {})).splits),
-            unindexed | table.truth([](ModelTable::Row& row) { return row[0] == 9; }));
+            unindexed | nines | eights.smallest(1));
 
   Histogram expected;
   for (auto [id, row] : table.live_rows()) {

@@ -224,6 +224,52 @@ TEST(AnswerCosts, TheFirstRowsOfManyFilesPlanFewOfThem) {
             unindexed | RowSet{ids[15]});
 }
 
+/// Large blocks, which a walk decodes in bulk and uses where the cache has them.
+TEST(AnswerBatches, OfLargeBlocksMatchTheRows) {
+  /// In the second shard, some keys have three rows.
+  struct Table : KeyedTable {
+    using KeyedTable::KeyedTable;
+    static std::int64_t key_of(std::uint64_t row) {
+      return k_of(row >= 3000 && row % 50 < 3 ? row / 50 * 50 : row);
+    }
+    Status read(const Field& /*column*/, const ColumnSlice& slice, ArrowArrayStream* out) override {
+      std::vector<std::int64_t> values;
+      for (std::uint64_t row = slice.rows.first; row <= slice.rows.last; ++row)
+        values.push_back(key_of(row));
+      *out = stream_of({TestArray::numbers("l", values)});
+      return {};
+    }
+  };
+  for (const char* version : {"1", "2"}) {
+    MemoryFiles files;
+    Table table(files, {{"global-index.btree.index-columns", "k"},
+                        {"btree-index.block-size", "16 kb"},
+                        {"btree-index.file-version", version},
+                        {"sorted-index.records-per-file", "3000"}});
+    table.append(0, 1, 2, 3000);
+    table.index();
+    std::vector<KeyRow> expected;
+    for (std::uint64_t id = 0; id < 6000; ++id) {
+      const std::int64_t key = Table::key_of(id);
+      if (key >= 100'000) expected.emplace_back(key, id);
+    }
+    std::sort(expected.begin(), expected.end());
+    const TableView view = table.view();
+    BlockCache cache(1 << 20);
+    for (const std::optional<SortOrder> order : {std::optional<SortOrder>(),
+                                                 {SortOrder{.descending = true}},
+                                                 std::optional<SortOrder>()}) {
+      const KeyRequest request{.column = "k", .order = order, .batch_size = 700};
+      auto reader = ok(IndexKeyReader::open(view, {.where = Column("k") >= 100'000}, request,
+                                            {.cache = &cache}));
+      std::vector<KeyRow> rows = drain(reader);
+      EXPECT_TRUE(!order || std::ranges::is_sorted(rows, std::greater(), &KeyRow::first));
+      std::sort(rows.begin(), rows.end());
+      EXPECT_EQ(rows, expected);
+    }
+  }
+}
+
 /// Three files of 20 rows with no index and no NULL, whose cells are 1 to 3, 4 to 6 and 7 to 9.
 class AnswersFromBounds : public testing::Test {
  protected:
@@ -308,6 +354,8 @@ TEST(AnswerBatches, HoldEveryScalarType) {
       {types::timestamp(0), Datum::of_timestamp(-1)},
       {types::timestamp_ltz(6), Datum::of_timestamp(-1, 1000)},
       {types::timestamp(9), Datum::of_timestamp(1, 1)},
+      {types::timestamp(3), Datum::of_timestamp(1'700'000'000'123)},
+      {types::timestamp(6), Datum::of_timestamp(253'402'300'799'999, 999'000)},
       {types::bytes(), "a value that is longer than a slot"}};
   for (const auto& [type, value] : values) {
     SCOPED_TRACE(type.to_string());

@@ -41,15 +41,20 @@ class ModelTable : public TableWriter, public ColumnReader {
 
   std::int64_t append(std::uint64_t count, std::int32_t part = 0,
                       std::vector<Change> removed = {}) {
+    const bool overwrites = !removed.empty();
+    removed.push_back(new_rows(count, part));
+    return commit(std::move(removed), overwrites ? "OVERWRITE" : "APPEND");
+  }
+
+  /// A file of random rows, which must be committed in its turn.
+  Change new_rows(std::uint64_t count, std::int32_t part = 0) {
     const std::uint64_t first = next_id_;
     for (; next_id_ < first + count; ++next_id_) {
       for (const Field& field : schema().fields) {
         rows_[next_id_][field.id] = field.name == "p" ? part : random_cell();
       }
     }
-    const bool overwrites = !removed.empty();
-    removed.push_back({store(new_file(count), first), partition_of(part)});
-    return commit(std::move(removed), overwrites ? "OVERWRITE" : "APPEND");
+    return {store(new_file(count), first), partition_of(part)};
   }
 
   /// Replaces a partition's rows.

@@ -21,32 +21,6 @@ std::multiset<Json> described(const TablePlan& plan) {
   return splits;
 }
 
-std::string random_filter(Random& random, int depth) {
-  if (depth > 0 && !random.one_in(3)) {
-    const std::string left = random_filter(random, depth - 1);
-    const char* joint = random.one_in(2) ? " AND " : " OR ";
-    return detail::concat("(", left, joint, random_filter(random, depth - 1), ")");
-  }
-  constexpr const char* operators[] = {" = ", " = ", " < ", " >= ", " <> "};
-  const char* compared = random.pick(operators);
-  const std::int64_t small = random.between(0, 19);
-  switch (random.below(8)) {
-    case 0:
-      return detail::concat("p = ", small % 2);
-    case 1:
-      return detail::concat("id IN (", small, ", ", random.between(0, 70), ")");
-    case 2:
-      return detail::concat("tag", compared, "'t", small % 8, "'");
-    case 3:
-      return small < 5 ? "v IS NULL" : detail::concat("ARRAY_CONTAINS(tags, ", small % 12, ")");
-    case 4:
-    case 5:
-      return detail::concat("id", compared, random.between(0, 70));
-    default:
-      return detail::concat("v", compared, 100 * random.between(0, 4) + small);
-  }
-}
-
 TEST(KeyPlan, HasJavasSplits) {
   for (const char* name : table_names) {
     const KeyTable table(name);
