@@ -12,6 +12,7 @@ function(tarn_add_program_test name)
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT "TARN=$<TARGET_FILE:tarn_cli>")
 endfunction()
 
+tarn_add_program_test(answers)
 tarn_add_program_test(jobs)
 # A sanitizer would be measured too, and cannot run under a cap on the address space.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_DEBUG}" MATCHES "sanitize")

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "answers.hpp"
+
 namespace cli {
 namespace {
 
@@ -44,15 +46,10 @@ class ChosenSnapshot final : public Planning {
     return {tarn::SplitMerger::create(view_, query, table().context()), table().context()};
   }
 
-  tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
-    TARN_TRY(auto planner, tarn::TablePlanner::create(view_, query, table().context()));
-    while (true) {
-      TARN_TRY(const auto planned, planner.next());
-      if (!planned) break;
-      TARN_CHECK(visit(planned->split, planned->plan));
-    }
-    const tarn::PlanSummary& summary = planner.summary();
-    Report report{{"rows_read", summary.pruned.selected()},
+  tarn::Result<Report> run(const tarn::Query& query, const ResultShape& shape, RowSink* sink,
+                           const Visitor& visit) const override {
+    TARN_TRY(const tarn::PlanSummary summary, Answers(view_, query, shape, sink, visit).run());
+    Report report{{"rows_read", summary.pruned.selected() - summary.rows_past_limit},
                   {"snapshot_id", view_.snapshot() ? Report(view_.snapshot()->id) : Report()},
                   {"files_in_table", summary.files_in_table},
                   {"files_selected", summary.files_to_read},
@@ -63,6 +60,8 @@ class ChosenSnapshot final : public Planning {
                   {"manifests_skipped", summary.manifests_skipped},
                   {"lookups", summary.lookups},
                   {"lookups_declined", summary.lookups_declined}};
+    if (shape.limit || shape.min || shape.max)
+      report["rows_skipped"][shape.limit ? "by_limit" : "by_answer"] = summary.rows_past_limit;
     if (summary.rows_awaiting_compaction != 0)
       report["rows_awaiting_compaction"] = summary.rows_awaiting_compaction;
     return report;
@@ -87,7 +86,8 @@ class GivenSplits final : public Planning {
             context};
   }
 
-  tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const override {
+  tarn::Result<Report> run(const tarn::Query& query, const ResultShape& /*shape*/,
+                           RowSink* /*sink*/, const Visitor& visit) const override {
     TARN_TRY(const auto scanner, tarn::SplitScanner::create(schemas_for(query), query.where,
                                                             table_.files(), {}, table_.context()));
     tarn::PrunedRows pruned;

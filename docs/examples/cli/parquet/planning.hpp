@@ -10,6 +10,7 @@
 #include <tarn/merge.hpp>
 
 #include "report.hpp"
+#include "row_sink.hpp"
 #include "storage.hpp"
 
 namespace cli {
@@ -59,7 +60,9 @@ class Planning {
   virtual Merger merger(const tarn::Query& query) const = 0;
 
   /// Visits each split as soon as it is planned. The report says what was selected and skipped.
-  virtual tarn::Result<Report> run(const tarn::Query& query, const Visitor& visit) const = 0;
+  /// What indexes can answer of `shape` goes to `sink`, if there is one, and into no split.
+  virtual tarn::Result<Report> run(const tarn::Query& query, const ResultShape& shape,
+                                   RowSink* sink, const Visitor& visit) const = 0;
 };
 
 }  // namespace cli

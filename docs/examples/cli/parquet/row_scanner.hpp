@@ -10,10 +10,9 @@
 #include "arrow_bridge.hpp"
 #include "combined_reader.hpp"
 #include "key_reader.hpp"
-#include "output.hpp"
 #include "planning.hpp"
 #include "reader.hpp"
-#include "row_values.hpp"
+#include "row_sink.hpp"
 #include "s3_file_system.hpp"
 
 namespace cli {
@@ -21,33 +20,34 @@ namespace cli {
 /// Which rows and columns a scan gives.
 struct RowRequest {
   tarn::RowFilter filter;
-  tarn::Schema shown{};   ///< None for a count.
-  tarn::Schema tested{};  ///< Those shown, followed by the filter's others.
+  tarn::Schema needed{};  ///< None for a count.
+  tarn::Schema tested{};  ///< Those needed, followed by the filter's others.
 };
 
-/// Reads planned splits in their order, and prints the rows that match. While it decodes one group
-/// of files, the next few are being fetched.
+/// Reads planned splits in their order, and passes on the rows that match. While it decodes one
+/// group of files, the next few are being fetched.
 class RowScanner {
  public:
   RowScanner(const RowRequest& request, tarn::SchemaLookup schemas, Merger merger,
-             const ReadSettings& settings, Output& output)
+             const ReadSettings& settings, RowSink& sink)
       : request_(request),
         schemas_(std::move(schemas)),
         merger_(std::move(merger)),
         settings_(settings),
-        output_(output) {}
+        sink_(sink) {}
 
   /// Some of the rows may be left for a later call.
   tarn::Status add(const tarn::Split& split, const tarn::SplitPlan& plan) {
+    if (sink_.is_full()) return {};
     if (plan.needs_merge) return add_merged(split, plan);
     for (const tarn::GroupPlan& group : plan.groups) {
-      if (group.rows.empty()) continue;
+      if (group.rows.empty() || sink_.is_full()) continue;
       // Where the indexes were exact, the filter's columns need not even be read.
       const bool needs_filter = plan.files[group.files[0]].needs_filter;
-      const tarn::Schema& columns = needs_filter ? request_.tested : request_.shown;
+      const tarn::Schema& columns = needs_filter ? request_.tested : request_.needed;
       TARN_TRY(auto reader, GroupReader::open(schemas_, split, plan, group, columns, settings_));
       if (columns.empty() && !needs_filter) {
-        rows_matched_ += group.rows.count();
+        sink_.add_count(group.rows.count());
         continue;
       }
       reader->prefetch();
@@ -61,10 +61,9 @@ class RowScanner {
     return {};
   }
 
-  /// Returns how many rows matched.
-  tarn::Result<std::uint64_t> finish() {
+  tarn::Status finish() {
     while (!waiting_.empty()) TARN_CHECK(read_oldest());
-    return rows_matched_;
+    return {};
   }
 
  private:
@@ -81,21 +80,23 @@ class RowScanner {
                                                request_.tested, settings_));
     TARN_CHECK(add(split, merged.plan));
     while (!waiting_.empty()) TARN_CHECK(read_oldest());
-    while (true) {
+    while (!sink_.is_full()) {
       TARN_TRY(const BatchPointer batch, reader.next());
       if (!batch) return {};
       TARN_CHECK(take(*batch, /*needs_filter=*/true));
     }
+    return {};
   }
 
   tarn::Status read_oldest() {
     const Group group = std::move(waiting_.front());
     waiting_.pop_front();
-    while (true) {
+    while (!sink_.is_full()) {
       TARN_TRY(const BatchPointer batch, group.reader->next());
       if (!batch) return {};
       TARN_CHECK(take(*batch, group.needs_filter));
     }
+    return {};
   }
 
   tarn::Status take(const arrow::RecordBatch& batch, bool needs_filter) {
@@ -106,17 +107,9 @@ class RowScanner {
     if (needs_filter) {
       TARN_TRY(kept, request_.filter.select(view));
     }
-    std::vector<Report> cells(request_.shown.size());
-    for (const std::size_t row : kept) {
-      ++rows_matched_;
-      if (cells.empty()) continue;
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        cells[i] = cell_to_report(view.children()[i], row, request_.shown[i].type);
-      }
-      TARN_CHECK(output_.add_row(cells));
-    }
+    TARN_CHECK(sink_.add(view, kept));
     rows_read_ += view.size();
-    if (cells.empty() || !output_is_terminal_) progress_.show("rows read", rows_read_);
+    if (!sink_.prints_rows() || !output_is_terminal_) progress_.show("rows read", rows_read_);
     return {};
   }
 
@@ -124,10 +117,9 @@ class RowScanner {
   tarn::SchemaLookup schemas_;
   Merger merger_;
   ReadSettings settings_;
-  Output& output_;
+  RowSink& sink_;
   std::deque<Group> waiting_;
   std::uint64_t rows_read_ = 0;
-  std::uint64_t rows_matched_ = 0;
   bool output_is_terminal_ = ::isatty(STDOUT_FILENO) != 0;  // progress would garble the rows
   Progress progress_;
 };

@@ -1,7 +1,6 @@
 #include <array>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,30 +21,13 @@ struct ScanArguments {
   StorageArguments storage;
   std::vector<std::string> splits;
   std::optional<std::string> where;
-  std::vector<std::string> select;
+  ShapeArguments shape;
   std::vector<std::string> options;
   std::optional<std::string> lookup_budget;
   std::optional<std::string> split_folder;
   tarn::FloatOrder float_order = tarn::FloatOrder::paimon;
-  bool count_only = false;
   bool explain = false;
 };
-
-tarn::Result<tarn::Schema> select_columns(const std::vector<std::string>& names,
-                                          const tarn::Schema& available) {
-  const tarn::FieldsByName fields(available);
-  std::set<const tarn::Field*> chosen;
-  tarn::Schema columns;
-  for (const std::string& name : names) {
-    const tarn::Field* field = fields.find(name);
-    if (const std::size_t first = name.find_first_not_of(" `"); !field && first != name.npos) {
-      field = fields.find(name.substr(first, name.find_last_not_of(" `") + 1 - first));
-    }
-    if (!field) return usage_error("--select: the table has no column " + tarn::quote(name));
-    if (chosen.insert(field).second) columns.push_back(*field);
-  }
-  return columns;
-}
 
 std::vector<std::string> names_of(const tarn::Schema& columns) {
   std::vector<std::string> names;
@@ -62,25 +44,29 @@ tarn::Result<tarn::Schema> available_columns(const tarn::TableSchema& table) {
 }
 
 tarn::Result<Report> read_rows(const Planning& planning, const tarn::Query& query,
-                               const RowRequest& request, Output& output) {
-  if (!request.shown.empty()) output.begin_rows(names_of(request.shown));
+                               const ResultShape& shape, const RowRequest& request,
+                               Output& output) {
+  if (!shape.shown.empty()) output.begin_rows(names_of(shape.shown));
   const tarn::Table* branch = nullptr;  // of the split that is being added
   const auto schemas = [&](std::int64_t id) { return branch->schema(id); };
   TARN_TRY(const auto settings, ReadSettings::of(planning.schema(), query.options.overrides,
                                                  planning.table().context()));
-  RowScanner scanner(request, schemas, planning.merger(query), settings, output);
-  TARN_TRY(const Report summary, planning.run(query, [&](const auto& split, const auto& plan) {
-    branch = &planning.table_of(split);
-    return scanner.add(split, plan);
-  }));
-  Report report;
-  TARN_TRY(report["rows_matched"], scanner.finish());
+  RowSink sink(shape, settings.context.float_order, output);
+  RowScanner scanner(request, schemas, planning.merger(query), settings, sink);
+  TARN_TRY(const Report summary,
+           planning.run(query, shape, &sink, [&](const auto& split, const auto& plan) {
+             branch = &planning.table_of(split);
+             return scanner.add(split, plan);
+           }));
+  TARN_CHECK(scanner.finish());
+  TARN_TRY(Report report, sink.finish());
   report.update(summary);
   return report;
 }
 
 /// The plan's summary and its I/O. Text and JSON Lines also have a row for each file to read.
 tarn::Result<Report> explain(const Planning& planning, const tarn::Query& query,
+                             const ResultShape& shape,
                              const std::optional<std::string>& split_folder,
                              const tarn::Counters& io, Output& output) {
   std::optional<SplitFolder> saved;
@@ -101,7 +87,7 @@ tarn::Result<Report> explain(const Planning& planning, const tarn::Query& query,
     ++number;
     return {};
   };
-  TARN_TRY(Report report, planning.run(query, list));
+  TARN_TRY(Report report, planning.run(query, shape, nullptr, list));
   report["io"] = {{"requests", io.requests.load()},
                   {"round_trips", io.round_trips.load()},
                   {"bytes", io.bytes_read.load()}};
@@ -125,18 +111,24 @@ tarn::Result<Report> scan(const ScanArguments& arguments, Output& output) {
     TARN_TRY(query.where, from_arguments(tarn::parse_predicate(*arguments.where, available)));
   }
   TARN_TRY(auto filter, from_arguments(tarn::RowFilter::bind(query.where, available, context)));
-  RowRequest request{.filter = std::move(filter)};
-  TARN_TRY(request.shown, select_columns(arguments.select, available));
-  if (request.shown.empty() && !arguments.count_only) request.shown = planning->schema().fields;
-  request.tested = request.shown;
+  TARN_TRY(const ResultShape shape,
+           parse_shape(arguments.shape, tarn::FieldsByName(available), planning->schema().fields));
+  RowRequest request{std::move(filter), shape.needed(), shape.needed()};
   for (const tarn::Field& column : request.filter.columns()) {
     if (!tarn::find_field(request.tested, column.name)) request.tested.push_back(column);
   }
 
   // A scan opens only the files of its columns anyway, and its `files_selected` counts the others.
-  if (!arguments.explain) return read_rows(*planning, query, request, output);
-  if (!arguments.select.empty()) query.columns = names_of(request.shown);
-  return explain(*planning, query, arguments.split_folder, storage->counters(), output);
+  if (!arguments.explain) return read_rows(*planning, query, shape, request, output);
+  if (!arguments.shape.select.empty()) query.columns = names_of(request.needed);
+  return explain(*planning, query, shape, arguments.split_folder, storage->counters(), output);
+}
+
+/// Given an optional itself, CLI11 would take an empty value for none, and so ignore the option.
+CLI::Option* add_text(CLI::App& command, const std::string& name, std::optional<std::string>& value,
+                      const std::string& help) {
+  return command.add_option_function<std::string>(
+      name, [&value](const std::string& text) { value = text; }, help);
 }
 
 }  // namespace
@@ -154,10 +146,24 @@ void add_scan_command(Commands& commands) {
           ->allow_extra_args(false);
   command->add_option("--where", arguments->where, "A SQL condition");
   CLI::Option* select =
-      command->add_option("--select", arguments->select, "Columns, separated by commas")
+      command->add_option("--select", arguments->shape.select, "Columns, separated by commas")
           ->delimiter(',')
           ->allow_extra_args(false);
-  command->add_flag("--count", arguments->count_only, "Leave out the rows")->excludes(select);
+  CLI::Option* count =
+      command->add_flag("--count", arguments->shape.count_only, "Leave out the rows")
+          ->excludes(select);
+  CLI::Option* order =
+      add_text(*command, "--order-by", arguments->shape.order_by,
+               "COLUMN [ASC | DESC] [NULLS FIRST | NULLS LAST]; NULL comes last by default")
+          ->excludes(count);
+  CLI::Option* limit =
+      add_text(*command, "--limit", arguments->shape.limit, "The most rows to give")
+          ->type_name("N");
+  add_text(*command, "--min", arguments->shape.min, "A column whose least value replaces the rows")
+      ->excludes(select, order, limit);
+  add_text(*command, "--max", arguments->shape.max,
+           "A column whose greatest value replaces the rows")
+      ->excludes(select, order, limit);
   CLI::Option* explained = command->add_flag("--explain", arguments->explain,
                                              "Print the plan and its I/O, and read no rows");
   command
