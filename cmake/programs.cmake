@@ -15,8 +15,9 @@ endif()
 find_package(Threads REQUIRED)
 
 add_library(tarn_program INTERFACE)
+# libdivsufsort goes before zstd, some builds of which export their own function of that name.
 target_link_libraries(tarn_program INTERFACE
-  tarn::tarn tarn::dispatch tarn_zstd tarn_lz4 tarn_libdeflate tarn_snappy
+  tarn::tarn tarn::dispatch $<TARGET_NAME_IF_EXISTS:tarn_divsufsort> tarn_zstd tarn_lz4 tarn_libdeflate tarn_snappy
   nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_options(tarn_program INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef
@@ -28,7 +29,6 @@ target_compile_options(tarn_program INTERFACE
 # The headers that cannot be compiled with the others, as a regular expression.
 set(tarn_headers_apart "tarn/c/")
 if(TARGET tarn_divsufsort)
-  target_link_libraries(tarn_program INTERFACE tarn_divsufsort)
   target_compile_definitions(tarn_program INTERFACE TARN_HAS_DIVSUFSORT)
 else()
   string(APPEND tarn_headers_apart "|tarn/codec/divsufsort")

@@ -9,7 +9,8 @@
 
 namespace tarn::inline v1 {
 
-/// A `SuffixSorter`. Needs libdivsufsort, which takes 257 KiB from `malloc`.
+/// A `SuffixSorter`. Needs libdivsufsort, which takes 257 KiB from `malloc`. Link it before zstd,
+/// some builds of which export their own function of the same name.
 inline Status divsufsort_sorter(Bytes text, std::span<std::int32_t> starts) {
   if (divsufsort(reinterpret_cast<const std::uint8_t*>(text.data()), starts.data(),
                  static_cast<std::int32_t>(text.size())) == 0) {

@@ -41,9 +41,10 @@ class BandLookup {
   }
 
  private:
-  /// A rank takes about as long as reading and testing four bytes of a column. An answer pays only
-  /// if it is well below a scan's cost, since the host must still read the rows that it names.
-  static constexpr std::uint64_t scanned_bytes_per_rank = 16;
+  /// A rank misses the processor's caches, and takes about as long as reading and testing ten bytes
+  /// of a column. An answer pays only if it costs a small part of a scan, since the host must still
+  /// read the pages of the rows that it names.
+  static constexpr std::uint64_t scanned_bytes_per_rank = 128;
   /// Less than opening a data file takes.
   static constexpr std::uint64_t free_ranks = 1 << 16;
 

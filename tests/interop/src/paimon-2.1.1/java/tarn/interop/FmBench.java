@@ -14,18 +14,21 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.apache.paimon.data.BinaryString;
+import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.globalindex.GlobalIndexIOMeta;
 import org.apache.paimon.globalindex.GlobalIndexReader;
 import org.apache.paimon.globalindex.GlobalIndexSingleColumnWriter;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.predicate.FieldRef;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataTypes;
 
 /**
- * Times Java's fm writer and reader on log lines, and leaves the lines, its index and the needles
- * for the C++ benchmark. A time is the median CPU time of the calling thread, which does all the
- * work but the garbage collector's.
+ * Times Java's fm writer and reader on log lines, and leaves the lines, their table, its index and
+ * the needles for the C++ benchmark. A time is the median CPU time of the calling thread, which
+ * does all the work but the garbage collector's.
  */
 public final class FmBench {
   private static final Column COLUMN = new Column("k", DataTypes.STRING());
@@ -48,7 +51,7 @@ public final class FmBench {
 
   private FmBench() {}
 
-  public static void main(String[] args) throws IOException {
+  public static void main(String[] args) throws Exception {
     if (args.length != 2 || !args[1].matches("[1-9][0-9]{0,8}")) {
       System.err.println("usage: FmBench FOLDER ROWS");
       System.exit(2);
@@ -88,6 +91,23 @@ public final class FmBench {
       results.add(result(needle.name() + "/fresh", nanos, rows));
     }
     System.out.print(Json.document(Json.object("paimon", Release.VERSION, "benchmarks", results)));
+    writeTable(folder, lines);
+    System.exit(0); // Paimon's pools keep threads
+  }
+
+  /** The table shop.logs, with no index, in files of 100,000 lines. */
+  static void writeTable(Path warehouse, List<String> lines) throws Exception {
+    FileStoreTable table = OrdersTable.create(warehouse, "logs",
+        Schema.newBuilder()
+            .column("line", DataTypes.STRING())
+            .options(Map.of("row-tracking.enabled", "true", "data-evolution.enabled", "true")));
+    for (int first = 0; first < lines.size(); first += 100_000) {
+      List<GenericRow> rows = lines.subList(first, Math.min(lines.size(), first + 100_000))
+                                  .stream()
+                                  .map(line -> GenericRow.of(BinaryString.fromString(line)))
+                                  .toList();
+      OrdersTable.write(table.newBatchWriteBuilder(), table.rowType(), rows, files -> {});
+    }
   }
 
   private static List<String> logLines(int count) {
