@@ -72,7 +72,7 @@ const std::vector<Target>& all_targets() {
   static const std::vector<Target> all = [] {
     std::vector<Target> targets;
     for (const auto group :
-         {index_targets, fm_targets, split_targets, table_targets, sidecar_targets,
+         {index_targets, fm_targets, split_targets, table_targets, sidecar_targets, catalog_targets,
           key_index_targets, type_targets, c_targets, differential_targets}) {
       for (Target& target : group()) targets.push_back(std::move(target));
     }

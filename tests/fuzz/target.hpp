@@ -159,6 +159,7 @@ std::vector<Target> split_targets();
 std::vector<Target> table_targets();
 std::vector<Target> sidecar_targets();
 std::vector<Target> key_index_targets();
+std::vector<Target> catalog_targets();
 std::vector<Target> type_targets();
 std::vector<Target> c_targets();
 std::vector<Target> differential_targets();
