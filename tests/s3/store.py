@@ -21,7 +21,8 @@ def serve(rclone: str, folder: Path) -> Iterator[int]:
     """Serves each folder in `folder`/buckets as a bucket, and yields the port."""
     log = folder / "log"
     command = [rclone, "serve", "s3", folder / "buckets", "--addr", "127.0.0.1:0", "--read-only"]
-    command += ["--auth-key", f"{KEY_ID},{SECRET}", "--dir-cache-time", "0s"]
+    # With no cache at all, the timers of rclone spin and take a whole core.
+    command += ["--auth-key", f"{KEY_ID},{SECRET}", "--dir-cache-time", "10ms"]
     with (
         log.open("w") as errors,
         subprocess.Popen(command, stderr=errors, env={"HOME": str(folder)}) as server,

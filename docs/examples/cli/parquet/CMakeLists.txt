@@ -12,12 +12,12 @@ target_link_libraries(tarn_parquet PRIVATE tarn_commands Parquet::parquet_shared
 set_target_properties(tarn_parquet PROPERTIES
   OUTPUT_NAME tarn-parquet RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-find_package(CURL QUIET)
+find_package(CURL 7.75 QUIET) # the first that signs requests to S3
 if(TARGET CURL::libcurl)
   target_link_libraries(tarn_parquet PRIVATE CURL::libcurl)
   target_compile_definitions(tarn_parquet PRIVATE TARN_HAS_CURL)
 else()
-  message(STATUS "libcurl was not found: tarn will not reach REST catalogs")
+  message(STATUS "libcurl 7.75 or later was not found: tarn will not reach REST catalogs")
 endif()
 
 # Its own CMake package would ask for the development files of everything that it links.

@@ -16,6 +16,7 @@
 #include <arrow/util/config.h>
 
 #include "arrow_bridge.hpp"
+#include "curl_transport.hpp"
 #include "s3_errors.hpp"
 
 namespace cli {
@@ -117,7 +118,7 @@ class S3Upload final : public tarn::OutputFile {
       : stream_(std::move(stream)), path_(std::move(path)) {}
   S3Upload(const S3Upload&) = delete;
   S3Upload& operator=(const S3Upload&) = delete;
-  /// Left alone, Arrow would complete the upload. Parts that stay behind are seen by no reader.
+  /// Left alone, Arrow would complete the upload. If this fails, what stays is an orphan.
   ~S3Upload() override {
     if (!stream_->closed()) static_cast<void>(stream_->Abort());
   }
@@ -145,8 +146,7 @@ class S3Upload final : public tarn::OutputFile {
 
 class S3Files final : public tarn::FileSystem {
  public:
-  S3Files(ArrowS3 s3, arrow::fs::S3Options options)
-      : s3_(std::move(s3)), options_(std::move(options)) {}
+  explicit S3Files(ArrowS3 s3) : s3_(std::move(s3)) {}
   S3Files(const S3Files&) = delete;
   S3Files& operator=(const S3Files&) = delete;
   ~S3Files() override { ARROW_WARN_NOT_OK(arrow::fs::FinalizeS3(), "closing S3"); }
@@ -189,26 +189,46 @@ class S3Files final : public tarn::FileSystem {
   }
 
   tarn::Status remove(const std::string& path) override {
-    tarn::Status removed = with_retries([&] { return s3_->DeleteFile(key_of(path)); });
+    tarn::Status removed = with_retries([&] { return delete_object(key_of(path)); });
     if (!removed && removed.error().code() == tarn::ErrorCode::not_found) return {};
     return std::move(removed).within("cannot remove " + path);
   }
 
  private:
+  /// After deleting, Arrow always writes an empty object `FOLDER/`. That is a harmless marker on
+  /// AWS, but some other stores make it a file in the folder's place. So those get a bare request.
+  arrow::Status delete_object(const std::string& key) const {
+    const arrow::fs::S3Options options = s3_->options();
+    if (options.endpoint_override.empty()) return s3_->DeleteFile(key);
+    const S3Signer signer{s3_->region(), options.GetAccessKey(), options.GetSecretKey(),
+                          options.GetSessionToken()};
+    const auto status = delete_s3_object(options.endpoint_override, key, signer,
+                                         static_cast<int>(options.request_timeout));
+    if (!status && status.error().code() == tarn::ErrorCode::unsupported) {
+      return s3_->DeleteFile(key);
+    }
+    // The failures are in Arrow's words, which `s3_cause` knows.
+    if (!status) {
+      return arrow::Status::IOError("AWS Error NETWORK_CONNECTION: ", status.error().message());
+    }
+    if (*status / 100 == 2 || *status == 404) return arrow::Status::OK();
+    return arrow::Status::IOError("AWS Error UNKNOWN (HTTP status ", *status, ")");
+  }
+
   /// A client whose SDK repeats failed requests, since only it has the bytes of a part.
   tarn::Result<ArrowS3> uploader() {
     const std::lock_guard lock(mutex_);
     if (uploader_) return uploader_;
-    options_.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(6);
-    options_.allow_delayed_open = true;
-    options_.background_writes = false;  // or a slow store would leave every part in memory
-    TARN_TRY(uploader_, from_arrow(arrow::fs::S3FileSystem::Make(options_)));
+    arrow::fs::S3Options options = s3_->options();
+    options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(6);
+    options.allow_delayed_open = true;
+    options.background_writes = false;  // or a slow store would leave every part in memory
+    TARN_TRY(uploader_, from_arrow(arrow::fs::S3FileSystem::Make(options)));
     return uploader_;
   }
 
   ArrowS3 s3_;
   std::mutex mutex_;
-  arrow::fs::S3Options options_;
   ArrowS3 uploader_;
 };
 
@@ -226,7 +246,7 @@ tarn::Result<std::unique_ptr<tarn::FileSystem>> open_s3(const S3Settings& settin
   // A retry inside the SDK would find the mark of `S3Object::get` overwritten by the failure.
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(0);
   TARN_TRY(ArrowS3 s3, from_arrow(arrow::fs::S3FileSystem::Make(options)));
-  return std::make_unique<S3Files>(std::move(s3), std::move(options));
+  return std::make_unique<S3Files>(std::move(s3));
 }
 
 #else

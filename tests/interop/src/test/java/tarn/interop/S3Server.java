@@ -19,9 +19,10 @@ final class S3Server implements AutoCloseable {
   S3Server(Path buckets, Path scratch) throws Exception {
     assumeFalse(PROGRAM.isEmpty(), "set -Drclone to test on S3");
     log = scratch.resolve("rclone.log");
-    ProcessBuilder builder = new ProcessBuilder(PROGRAM, "serve", "s3", buckets.toString(),
-        "--addr", "127.0.0.1:0", "--auth-key", "made-up-key-id,made-up-secret", "--dir-cache-time",
-        "0s", "--no-cleanup");
+    // With no cache at all, the timers of rclone spin and take a whole core.
+    ProcessBuilder builder =
+        new ProcessBuilder(PROGRAM, "serve", "s3", buckets.toString(), "--addr", "127.0.0.1:0",
+            "--auth-key", "made-up-key-id,made-up-secret", "--dir-cache-time", "10ms");
     builder.environment().clear();
     builder.environment().put("HOME", scratch.toString());
     process = builder.redirectError(log.toFile()).start();
