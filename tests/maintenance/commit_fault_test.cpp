@@ -77,7 +77,9 @@ Result<MaintenanceReport> run_hook_by_catalog(FileSystem& store, FileSystem& fil
   return maintain_after_commit(table, data, host);
 }
 
-void fail_every_call_in_turn(bool by_catalog) {
+/// Returns the URLs of the requests that were among the calls.
+std::set<std::string> fail_every_call_in_turn(bool by_catalog) {
+  std::set<std::string> urls;
   MemoryFiles original;
   ModelTable model(original, two_shards());
   const std::int64_t data = prepare_round(model);
@@ -92,6 +94,7 @@ void fail_every_call_in_turn(bool by_catalog) {
       const HookedFiles::Hook hook = [&](const Call& call) -> Status {
         if (calls == victim)
           what = detail::concat(call.name, call.done ? " after " : " ", call.path);
+        if (calls == victim && call.name == "request") urls.insert(call.path);
         const int number = calls++;
         if (number == victim || (outage && number > victim))
           return Error(ErrorCode::io, "fault", 77);
@@ -115,13 +118,55 @@ void fail_every_call_in_turn(bool by_catalog) {
     }
   }
   EXPECT_GT(failures, 200);
+  return urls;
 }
 
 TEST(CommitFaults, EveryCallFailsInTurnBeforeAndAfterItsEffect) {
   fail_every_call_in_turn(/*by_catalog=*/false);
 }
 TEST(CommitFaults, EveryCallFailsInTurnUnderARestCatalog) {
-  fail_every_call_in_turn(/*by_catalog=*/true);
+  const std::string table(ModelCatalog::table_url);
+  EXPECT_EQ(fail_every_call_in_turn(/*by_catalog=*/true),
+            (std::set<std::string>{"http://rest/v1/config?warehouse=lake", table,
+                                   table + "/snapshot", table + "/commit"}));
+}
+
+TEST(CommitFaults, EveryRequestGetsEachBadReplyInTurn) {
+  MemoryFiles original;
+  ModelTable model(original, two_shards());
+  const std::int64_t data = prepare_round(model);
+  const MaintenanceHost host = model.host();
+  const struct {
+    HttpReply reply;
+    bool is_served;  // whether the server acts before something else answers for it
+    bool is_passing;
+  } faults[] = {{{401}, false, false},
+                {{403}, false, false},
+                {{429}, false, true},
+                {{504}, true, true},
+                {{200, "<html>"}, true, false}};
+  for (const auto& fault : faults) {
+    for (std::size_t victim = 1;; ++victim) {
+      MemoryFiles files = original;
+      ModelCatalog catalog(files);
+      catalog.network = [&](const HttpRequest& request) -> Result<HttpReply> {
+        if (catalog.requests.size() != victim) return catalog.serve(request);
+        if (fault.is_served) catalog.serve(request);
+        return fault.reply;
+      };
+      const auto table = catalog.open(files, catalog.settings());
+      const Result<MaintenanceReport> result =
+          table ? maintain_after_commit(*table, data, host) : table.error();
+      if (catalog.requests.size() < victim) break;
+      const HttpRequest& hit = catalog.requests[victim - 1];
+      SCOPED_TRACE(detail::concat(fault.reply.status, " for request ", victim, ", ", hit.url));
+      ASSERT_EQ(result.ok(), fault.is_passing || (fault.is_served && hit.body));
+      auto wanted = original.paths();
+      if (result) wanted.merge(files_of_latest(*table, result->added));
+      EXPECT_EQ(files.paths(), wanted);
+      check_recovery(model, files, "/t", data, host);
+    }
+  }
 }
 
 TEST(CommitFaults, EveryAllocationOfTheHostsMemoryFailsInTurn) {

@@ -80,6 +80,24 @@ TEST_F(PlanChecks, AStoreThatTheHostLacksIsRefusedBeforeBuilding) {
   EXPECT_FALSE(has_read);
 }
 
+TEST_F(PlanChecks, AFolderThatCannotBeWrittenIsRefusedBeforeBuilding) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"/t/index/", ""}, {"/t/manifest/", ""}, {"/idx/", "/idx"}};
+  const auto before = files.paths();
+  for (const auto& one : cases) {
+    HookedFiles guarded(files, [&](const HookedFiles::Call& call) -> Status {
+      if (call.name != "create" || !call.path.starts_with(one.first)) return {};
+      return Error(ErrorCode::io, "may not write " + call.path);
+    });
+    MaintenanceHost host = model.host();
+    host.overrides = declare_a({{external_key, one.second}});
+    EXPECT_TRUE(fails(maintain(ok(Table::open(guarded, "/t")), host), ErrorCode::io,
+                      "may not write " + one.first));
+  }
+  EXPECT_FALSE(has_read);
+  EXPECT_EQ(files.paths(), before);
+}
+
 TEST_F(PlanChecks, AnIcebergTableNeedsACommitterOfTheHosts) {
   model.set_options(declare_a({{"metadata.iceberg.storage", "table-location"}}));
   const auto before = files.paths();

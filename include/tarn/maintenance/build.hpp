@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -171,6 +172,20 @@ inline Result<std::optional<Snapshot>> find_publication(const Table& table,
 }
 
 }  // namespace detail
+
+/// Refuses a plan that is bound to fail once it is built: by `check_can_commit`, or because no file
+/// can be started in a folder that it needs. `maintain` does this before it builds, and a host that
+/// runs the steps itself should too. It leaves no file.
+inline Status check_can_publish(const Table& table, const MaintenancePlan& plan,
+                                const SnapshotCommitter* committer = nullptr) {
+  if (plan.empty()) return {};
+  TARN_CHECK(check_can_commit(table, committer));
+  std::set<std::string> paths{detail::folder_of(table).manifest_path("index-manifest")};
+  for (const ShardTask& task : plan.tasks) paths.insert(task.folder + "/global-index.index");
+  // A file that is never committed never appears.
+  for (const std::string& path : paths) TARN_CHECK(table.files().create(path, IfExists::replace));
+  return {};
+}
 
 /// Reads a task's values and writes its payload, synced, under a new name: running a task twice is
 /// safe. A failure leaves no file. `on_rows` is told how many more rows have been read.

@@ -84,7 +84,7 @@ class MaintenanceRound {
       TARN_TRY(MaintenancePlan plan, planner(view));
       if (plan.empty()) return report(plan, std::nullopt);
       if (setback && !budget.spend()) return *std::move(setback);
-      TARN_CHECK(check_can_commit(table_, host_.committer));
+      TARN_CHECK(check_can_publish(table_, plan, host_.committer));
       TARN_CHECK(build(plan));
 
       // While the outcome is open, nothing may discard the payloads, not even unwinding.

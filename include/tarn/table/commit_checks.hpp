@@ -51,8 +51,7 @@ inline Status check_commit_rules(const Table& table, const SnapshotCommitter* co
 
 }  // namespace detail
 
-/// Refuses a table that cannot safely be committed to. `maintain` does this before it builds, and a
-/// host that runs the steps itself should too.
+/// Refuses a table that cannot safely be committed to, whatever the plan.
 inline Status check_can_commit(const Table& table, const SnapshotCommitter* committer = nullptr) {
   const detail::TableFolder& folder = detail::folder_of(table);
   TARN_CHECK(detail::check_commit_rules(table, committer));

@@ -62,7 +62,7 @@ tarn::Result<Report> plan(const Arguments& arguments, const Output& output) {
   TARN_TRY(const auto families, host_families());
   TARN_TRY(const auto view, tarn::TableView::latest(open.table));
   TARN_TRY(tarn::MaintenancePlan planned, arguments.indexes.plan(view, families, open.overrides));
-  if (!planned.empty()) TARN_CHECK(tarn::check_can_commit(open.table));
+  TARN_CHECK(tarn::check_can_publish(open.table, planned));
 
   const std::optional<tarn::MaintenancePlan>& earlier = folder.plan();
   TARN_TRY(std::string id, tarn::new_job_id());
