@@ -1,8 +1,45 @@
 #include <thread>
 
-#include <tarn/maintenance/serialization.hpp>
+#include <tarn/maintenance.hpp>
 
 #include "maintenance/model_table.hpp"
+
+// The manual's examples.
+namespace {
+
+tarn::Status write_with_indexes(const tarn::Table& table, tarn::ColumnReader& reader,
+                                const std::function<std::int64_t()>& commit_data) {
+  const tarn::MaintenanceHost host{.families = {tarn::scalar_family(table.context())},
+                                   .columns = &reader};
+  // A bad declaration then fails the write, and not the index.
+  TARN_CHECK(tarn::validate_declarations(table, host.families));
+  const std::int64_t snapshot_id = commit_data();
+  TARN_CHECK(tarn::maintain_after_commit(table, snapshot_id, host));
+  return {};
+}
+
+tarn::Result<tarn::ByteVector> on_worker(tarn::Bytes message, tarn::FileSystem& files,
+                                         tarn::ColumnReader& reader) {
+  TARN_TRY(const auto task, tarn::decode_message<tarn::ShardTask>(message));
+  TARN_TRY(const auto result, tarn::build_shard(task, files, reader, {tarn::scalar_family()}));
+  return tarn::encode_message(result);
+}
+
+tarn::Result<tarn::CommitOutcome> on_coordinator(
+    const tarn::Table& table,
+    const std::function<tarn::Result<tarn::ByteVector>(tarn::Bytes)>& call_worker) {
+  TARN_TRY(const auto view, tarn::TableView::latest(table));
+  TARN_TRY(const auto plan, tarn::plan_maintenance(view, {tarn::scalar_family()}));
+  TARN_CHECK(tarn::check_can_publish(table, plan));
+  std::vector<tarn::ShardResult> results;
+  for (const tarn::ShardTask& task : plan.tasks) {
+    TARN_TRY(const tarn::ByteVector reply, call_worker(tarn::encode_message(task)));
+    TARN_TRY(results.emplace_back(), tarn::decode_message<tarn::ShardResult>(reply));
+  }
+  return tarn::publish(table, plan, results);
+}
+
+}  // namespace
 
 namespace tarn::test {
 namespace {
@@ -33,16 +70,6 @@ TEST(Maintain, OneCallAfterEachWriteCoversEveryRow) {
   EXPECT_FALSE(ok(maintain_after_commit(table, written, host)).snapshot_id);
   EXPECT_FALSE(ok(maintain(table, host)).snapshot_id);
   EXPECT_EQ(files.paths(), before);
-}
-
-/// How a host's write path calls tarn.
-Status write_with_indexes(const Table& table, ColumnReader& reader,
-                          const std::function<std::int64_t()>& commit_data) {
-  const MaintenanceHost host{.families = {scalar_family(table.context())}, .columns = &reader};
-  TARN_CHECK(validate_declarations(table, host.families));
-  const std::int64_t snapshot_id = commit_data();
-  TARN_CHECK(maintain_after_commit(table, snapshot_id, host));
-  return {};
 }
 
 TEST(Maintain, ABadDeclarationStopsTheWriteButAFailedBuildDoesNot) {
@@ -326,6 +353,20 @@ TEST(Maintain, FilesWithoutRowIdsAreReportedAndAlwaysRead) {
   EXPECT_EQ(ranges_of(report.retired), (Ranges{{0, 9}, {10, 19}}));
   EXPECT_EQ(ModelTable::scan(model.view(), "a = 99", {SearchMode::fast}).plan.pruned.selected(),
             20);
+}
+
+TEST(Maintain, ACoordinatorHasWorkersBuild) {
+  MemoryFiles files;
+  ModelTable model(files, declare_a({{width_key, "16"}}));
+  model.append(20);
+  int calls = 0;
+  const CommitOutcome outcome = ok(on_coordinator(model.table(), [&](Bytes message) {
+    ++calls;
+    return on_worker(message, files, model);
+  }));
+  EXPECT_EQ(outcome.kind, CommitOutcome::Kind::committed);
+  EXPECT_EQ(calls, 2);
+  EXPECT_TRUE(model.is_indexed("a"));
 }
 
 TEST(Maintain, StepsTravelAsBytes) {

@@ -2,7 +2,7 @@
 
 #include <tarn/codec/all.hpp>
 #include <tarn/io/local_file_system.hpp>
-#include <tarn/maintenance/status.hpp>
+#include <tarn/maintenance.hpp>
 
 #include "maintenance/model_table.hpp"
 #include "support/files.hpp"
