@@ -120,7 +120,7 @@ final class TableBench {
     return (childSeconds() - start) / repetitions;
   }
 
-  private static double childSeconds() throws Exception {
+  static double childSeconds() throws Exception {
     String stat = Files.readString(Path.of("/proc/self/stat"));
     String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ");
     return (Long.parseLong(fields[13]) + Long.parseLong(fields[14])) / TICKS_PER_SECOND;
