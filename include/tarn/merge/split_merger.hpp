@@ -63,18 +63,19 @@ class SplitMerger {
 
   /// `plan`, narrowed to the rows that survive the merge and that statistics and file indexes then
   /// leave. It needs no merge: read it as you would an append table's. Its `pruned` starts from the
-  /// rows that `plan` selects, and counts replaced and retracted ones as deletions. A plan that
+  /// rows that `plan` selects, and counts those that the merge drops as deletions. A plan that
   /// needs no merge comes back as it is.
   ///
   /// If `context` has a cache, survivors are kept there, and later queries read nothing for them.
+  /// Otherwise only the keys that pass the predicate's tests of key columns are merged.
   Result<SplitPlan> survivors(const Split& split, const SplitPlan& plan, KeyReader& reader,
                               const Context& context) const {
     if (!plan.needs_merge) return plan;
     return detail::SplitMerge(*setup_for(split), split, context).run(plan, reader, nullptr);
   }
 
-  /// Each key's records in merge order, under any engine. Only `reader`, and what `context` points
-  /// to, must outlive the stream.
+  /// Each key's records in merge order, under any engine, less the keys that fail the predicate's
+  /// tests of key columns. Only `reader`, and what `context` points to, must outlive the stream.
   Result<RecordStream> records(const Split& split, const SplitPlan& plan, KeyReader& reader,
                                const Context& context) const {
     RecordStream stream;

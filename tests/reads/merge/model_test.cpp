@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -175,13 +176,35 @@ class RandomBucket {
     }
     ASSERT_EQ(bucket.survivors(), expected);
 
-    const SplitPlan filtered = ok(bucket.try_merge("v = 1"));
+    check_filtered(expected, "v = 1", [](const Cells& row) { return row.back() == Key(1); });
+    for (std::size_t i = 0; i < key_size_; ++i) {
+      const Field& column = bucket.fields()[i];
+      if (column.type.is_integer()) {
+        check_filtered(expected, column.name + " IN (-1, 0, 1, 4)", [&](const Cells& row) {
+          return row[i] && (row[i] == Key(4) || (row[i] >= Key(-1) && row[i] <= Key(1)));
+        });
+      } else if (column.type.kind() == TypeKind::varchar) {
+        check_filtered(expected, column.name + " LIKE '%a'",
+                       [&](const Cells& row) { return row[i] && row[i]->bytes.ends_with('a'); });
+      }
+      if (column.type.nullable()) {
+        check_filtered(expected, column.name + " IS NULL",
+                       [&](const Cells& row) { return !row[i]; });
+      }
+    }
+  }
+
+  void check_filtered(const std::vector<RowSet>& expected, const std::string& where,
+                      const std::function<bool(const Cells&)>& test) {
+    const SplitPlan filtered = ok(bucket.try_merge(where));
     for (std::uint32_t file = 0; file < expected.size(); ++file) {
       const FilePlan& plan = filtered.files[file];
-      for (std::size_t i = 0; i < plan.rows.row_count(); ++i) {
-        const bool matches = version({i, file}).cells.back() == Key(1);
+      const std::vector<Version>& rows = bucket.rows_of(file);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const bool matches = test(rows[i].cells);
         ASSERT_EQ(plan.rows.contains(i) && (matches || !plan.needs_filter),
-                  expected[file].contains(i) && matches);
+                  expected[file].contains(i) && matches)
+            << where;
       }
     }
   }
@@ -242,6 +265,35 @@ TEST(MergeModel, KeysOfEveryType) {
 
 TEST(MergeModel, KeysOfSeveralColumns) {
   for (std::uint64_t seed = 100; seed < 160; ++seed) check_small_bucket(seed, {});
+}
+
+/// No option slows these, and no two of their records tie.
+TEST(MergeModel, PlainUpserts) {
+  Random random(7);
+  for (const std::string engine : {"deduplicate", "first-row"}) {
+    MergeBucket bucket("id INT NOT NULL", 1, {{"merge-engine", engine}});
+    bucket.batch_size = 900;
+    std::map<std::int64_t, std::pair<std::int64_t, MergeRecord>> chosen;  // with its rank
+    for (std::uint32_t file = 0; file < 4; ++file) {
+      std::vector<Version> rows;
+      for (std::int64_t key = -1500; (key += random.between(1, 3)) < 1500;) {
+        const bool deletes = engine == "deduplicate" && random.one_in(5);
+        const MergeRecord record{rows.size(), file,
+                                 deletes ? RecordKind::remove : RecordKind::insert};
+        const std::int64_t sequence = 4 * random.between(0, 9) + file;
+        const std::int64_t rank = engine == "first-row" ? 100 - sequence : 100 + sequence;
+        if (rank > chosen[key].first) chosen[key] = {rank, record};
+        rows.push_back({{Key(key)}, sequence, record.kind});
+      }
+      bucket.add(std::move(rows));
+    }
+    std::vector<RowSet> expected(4);
+    for (const auto& entry : chosen) {
+      const MergeRecord& record = entry.second.second;
+      if (!is_retraction(record.kind)) expected[record.file].add(record.position);
+    }
+    EXPECT_EQ(bucket.survivors(), expected) << engine;
+  }
 }
 
 /// Several windows, and runs whose sizes differ enough for the merge to gallop from either side.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reads/merge/merge_bucket.hpp"
+#include "support/faults.hpp"
 
 namespace tarn::test {
 namespace {
@@ -70,14 +71,68 @@ TEST_F(MergeSurvivors, LetStatisticsPruneByValue) {
 }
 
 TEST_F(MergeSurvivors, ReadNoRowOutsideThoseThatTheHostLeft) {
-  SplitPlan plan = bucket.plan("id = 9");
+  SplitPlan plan = bucket.plan("id >= 5");
   plan.files[0].rows = RowSelection::of(4, RowSet{2, 3});
   std::vector<RowRange> asked;
   bucket.tamper = [&](const KeyRead& read) { asked.push_back(read.positions); };
   const SplitPlan merged =
-      ok(ok(bucket.merger("id = 9")).survivors(bucket.split, plan, bucket, {}));
+      ok(ok(bucket.merger("id >= 5")).survivors(bucket.split, plan, bucket, {}));
   EXPECT_EQ(asked, (std::vector<RowRange>{{2, 3}, {0, 1}}));
   EXPECT_EQ(merged.files[0].rows.to_row_set(), RowSet{2});
+}
+
+TEST_F(MergeSurvivors, OfALookupLieInOneFile) {
+  EXPECT_EQ(bucket.survivors("id = 9"), (FileRows{{}, {}, {1}, {}}));
+  EXPECT_EQ(bucket.survivors("id = 2"), FileRows(4));
+  EXPECT_EQ(bucket.survivors("id = 9 OR v = 50"), (FileRows{{2}, {}, {0, 1}, {}}));
+}
+
+TEST_F(MergeSurvivors, ReadNoFurtherThanTheLastWantedKey) {
+  bucket.batch_size = 1;
+  rows("b/data-0")[3].cells[0].reset();
+  EXPECT_EQ(bucket.survivors("id <= 2"), (FileRows{{}, {0}, {}, {}}));
+  EXPECT_TRUE(fails(bucket.try_merge("id <= 5"), ErrorCode::corrupt, "'id' has a NULL"));
+}
+
+/// Row r of file f has the key 2r, or one more if r + f is a multiple of 3.
+class CountingKeys final : public KeyReader {
+ public:
+  Status read(const KeyRead& read, ArrowArrayStream* out) override {
+    const std::int64_t file = read.path.back() - '0';
+    std::vector<TestArray> batches;
+    std::vector<std::int64_t> keys(2048);
+    for (std::int64_t row = 0; static_cast<std::uint64_t>(row) < read.file_row_count;) {
+      for (std::int64_t& key : keys) {
+        key = 2 * row + ((row + file) % 3 == 0 ? 1 : 0);
+        ++row;
+      }
+      batches.push_back(TestArray::numbers("l", keys));
+    }
+    *out = stream_of(batches);
+    return {};
+  }
+};
+
+TEST(MergeMemory, IsABatchForEachRunAndABitForEachRow) {
+  const auto peak_of = [](std::uint64_t rows_in_file) {
+    MergeBucket bucket("id BIGINT NOT NULL", 1);
+    for (int file = 0; file < 3; ++file) bucket.write({{"0"}, {"999999"}}).row_count = rows_in_file;
+    const auto scanner = ok(SplitScanner::create(bucket.schemas, Predicate(), bucket.storage));
+    MeteredMemory memory;
+    CountingKeys keys;
+    const SplitPlan plan =
+        ok(ok(bucket.merger())
+               .survivors(bucket.split, ok(scanner.plan(bucket.split)), keys, {.memory = &memory}));
+    EXPECT_EQ(plan.pruned.selected(), 2 * rows_in_file);
+    std::uint64_t bytes = memory.peak;
+    for (const FilePlan& file : plan.files) bytes += file.rows.to_row_set().size_in_bytes();
+    return bytes;
+  };
+  constexpr std::uint64_t few = 8192;
+  constexpr std::uint64_t many = 131072;
+  const std::uint64_t fixed = peak_of(few);
+  EXPECT_LT(fixed, 512U << 10);
+  EXPECT_LE(peak_of(many), fixed + 3 * (many - few) / 8);
 }
 
 TEST_F(MergeSurvivors, FollowSchemaChanges) {

@@ -7,6 +7,7 @@
 
 #include "arrow_bridge.hpp"
 #include "reader.hpp"
+#include "s3_file_system.hpp"
 
 namespace cli {
 
@@ -16,7 +17,10 @@ class DataKeyReader final : public tarn::KeyReader {
   explicit DataKeyReader(const ReadSettings& settings) : settings_(settings) {}
 
   tarn::Status read(const tarn::KeyRead& read, ArrowArrayStream* out) override {
-    TARN_TRY(auto reader, GroupReader::open(read, settings_));
+    // A merge has a file of each run open, so none may hold a whole row group.
+    ReadSettings settings = settings_;
+    settings.piece_size = is_s3_path(read.path) ? 8 << 20 : 256 << 10;
+    TARN_TRY(auto reader, GroupReader::open(read, settings));
     return from_arrow(arrow::ExportRecordBatchReader(std::move(reader), out));
   }
 

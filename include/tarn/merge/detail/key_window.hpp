@@ -66,6 +66,10 @@ class KeyWindow {
     return {entries_.data() + key_starts_[i], entries_.data() + key_starts_[i + 1]};
   }
 
+  /// Those of every key, and for each whether it is the first of its key.
+  std::span<const WindowEntry> entries() const { return entries_; }
+  std::span<const bool> starts_key() const { return starts_key_; }
+
  private:
   static constexpr std::size_t bytes_in_word = 7;
   /// From this ratio of sizes on, searching the larger of two pieces beats stepping through it.
@@ -80,10 +84,10 @@ class KeyWindow {
 
   void add(const Slice& slice, std::uint32_t run) {
     WindowEntry* out = entries_.extend(slice.end - slice.first);
-    const bool are_numbers = slice.keys->are_numbers();
-    const std::span<const std::int64_t> numbers = slice.keys->numbers();
+    const std::int64_t* numbers =
+        slice.keys->are_numbers() ? slice.keys->numbers().data() : nullptr;
     for (std::size_t i = slice.first, end = slice.end; i < end; ++i) {
-      const auto number = static_cast<std::uint64_t>(are_numbers ? numbers[i] : 0);
+      const auto number = static_cast<std::uint64_t>(numbers ? numbers[i] : 0);
       *out++ = {number ^ std::uint64_t{1} << 63, run, static_cast<std::uint32_t>(i)};
     }
     edges_.push_back(entries_.size());
@@ -189,27 +193,57 @@ class KeyWindow {
               entries_.data() + edges.back());
   }
 
-  /// Stable. The left piece moves aside, so that the output never overtakes the right one.
-  void merge_two(WindowEntry* out, const WindowEntry* right, const WindowEntry* right_end) {
-    if (right[-1].word <= right->word) return;
+  /// Merges two pieces that adjoin. It is stable.
+  void merge_two(WindowEntry* first, WindowEntry* middle, WindowEntry* end) {
+    if (middle[-1].word <= middle->word) return;
+    const std::ptrdiff_t left = middle - first;
+    const std::ptrdiff_t right = end - middle;
+    if (std::max(left, right) >= lopsided * std::min(left, right)) {
+      return merge_by_search(first, middle, end);
+    }
+    WindowEntry* const aside = scratch_.data();
+    std::copy(first, end, aside);
+    merge_from_both_ends({aside, aside + left}, {aside + left, aside + left + right}, first);
+  }
+
+  /// Each step waits for the loads of the one before, so two chains of steps take the time of one.
+  static void merge_from_both_ends(std::span<const WindowEntry> a, std::span<const WindowEntry> b,
+                                   WindowEntry* out) {
+    const WindowEntry* left = a.data();
+    const WindowEntry* left_end = left + a.size();
+    const WindowEntry* right = b.data();
+    const WindowEntry* right_end = right + b.size();
+    WindowEntry* out_end = out + a.size() + b.size();
+    // In that many steps, neither chain can leave a piece or meet the other chain.
+    while (std::ptrdiff_t steps = std::min(left_end - left, right_end - right)) {
+      for (; steps != 0; --steps) {
+        const std::ptrdiff_t from_right = right->word < left->word ? 1 : 0;
+        *out++ = left[(right - left) & -from_right];
+        right += from_right;
+        left += 1 - from_right;
+        const std::ptrdiff_t from_left = right_end[-1].word < left_end[-1].word ? 1 : 0;
+        *--out_end = right_end[((left_end - right_end) & -from_left) - 1];
+        left_end -= from_left;
+        right_end -= 1 - from_left;
+      }
+    }
+    std::copy(right, right_end, std::copy(left, left_end, out));
+  }
+
+  /// The left piece moves aside, so that the output never overtakes the right one.
+  void merge_by_search(WindowEntry* out, const WindowEntry* right, const WindowEntry* right_end) {
     const WindowEntry* left = scratch_.data();
     const WindowEntry* const left_end = std::copy_n(out, right - out, scratch_.data());
-    if (left_end - left >= lopsided * (right_end - right)) {
+    if (left_end - left > right_end - right) {
       for (; right != right_end; *out++ = *right++) {
         gallop(left, left_end, out, [&](std::uint64_t word) { return word <= right->word; });
       }
-    } else if (right_end - right >= lopsided * (left_end - left)) {
-      for (; left != left_end; *out++ = *left++) {
-        gallop(right, right_end, out, [&](std::uint64_t word) { return word < left->word; });
-      }
+      std::copy(left, left_end, out);
+      return;
     }
-    while (left != left_end && right != right_end) {
-      const bool takes_right = right->word < left->word;
-      *out++ = *(takes_right ? right : left);
-      right += takes_right ? 1 : 0;
-      left += takes_right ? 0 : 1;
+    for (; left != left_end; *out++ = *left++) {
+      gallop(right, right_end, out, [&](std::uint64_t word) { return word < left->word; });
     }
-    std::copy(left, left_end, out);
   }
 
   /// Moves the entries whose words pass `is_before` from the front of a piece to `out`.

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/merge/detail/key_tests.hpp>
 #include <tarn/merge/detail/rules.hpp>
 #include <tarn/merge/key_reader.hpp>
 #include <tarn/scan/detail/scan_schemas.hpp>
@@ -43,6 +44,7 @@ struct MergeSection {
   }
 
   std::vector<std::vector<MergeFile>> runs{};
+  KeyTests tests{};  ///< Of the keys to merge, if it overlaps.
 };
 
 class MergeFiles {

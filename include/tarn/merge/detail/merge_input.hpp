@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <utility>
@@ -53,7 +54,6 @@ class MergeInput {
   std::size_t size() const { return view_->size(); }
   std::span<const ArrowView> columns() const { return view_->children(); }
 
- private:
   void close() {
     view_.reset();
     batch_ = {};
@@ -61,6 +61,7 @@ class MergeInput {
     stream_ = {};
   }
 
+ private:
   Status check_batch() const {
     if (std::string_view(schema_->format) != "+s" || columns().size() != read_->columns.size()) {
       return invalid("the stream's batches must have exactly the ", read_->columns.size(),
@@ -116,13 +117,20 @@ inline void gather_numbers(const ArrowView& column, const DataType& type,
 /// The kind of every row of `_VALUE_KIND`.
 inline Status decode_kinds(const ArrowView& column, PodVector<RecordKind>& out) {
   TARN_CHECK(check_no_nulls(column, "_VALUE_KIND"));
-  const auto plain = column.values<std::int8_t>();
   out.resize(column.size());
   RecordKind* const kinds = out.data();
-  unsigned seen = 0;
-  for (std::size_t row = 0, count = column.size(); row < count; ++row) {
-    const auto kind = static_cast<std::uint8_t>(plain ? (*plain)[row] : column.value(row).number);
-    kinds[row] = kind == 2 ? RecordKind::insert : static_cast<RecordKind>(kind);
+  const std::size_t count = column.size();
+  if (const auto plain = column.values<std::int8_t>(); plain && count != 0) {
+    std::memcpy(kinds, plain->data(), count);
+  } else {
+    for (std::size_t row = 0; row < count; ++row) {
+      kinds[row] = static_cast<RecordKind>(column.value(row).number);
+    }
+  }
+  std::uint8_t seen = 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    const auto kind = static_cast<std::uint8_t>(kinds[row]);
+    kinds[row] = static_cast<RecordKind>(kind == 2 ? 0 : kind);
     seen |= kind;
   }
   if (seen <= 3) return {};

@@ -14,12 +14,14 @@
 namespace tarn::inline v1::detail {
 
 /// Goes through the files of one sorted run, and holds one batch of them. An index counts the rows
-/// of that batch that the plan selects.
+/// of that batch that the plan selects and the tests pass.
 class RunCursor {
  public:
   /// The arguments must outlive it.
-  RunCursor(std::span<const MergeFile> files, const MergeRules& rules, const Context& context)
+  RunCursor(std::span<const MergeFile> files, const KeyTests& tests, const MergeRules& rules,
+            const Context& context)
       : files_(files),
+        tests_(&tests),
         context_(&context),
         rows_(context.memory),
         keys_(rules.key, context.memory),
@@ -47,6 +49,7 @@ class RunCursor {
   }
   RecordKind kind(std::size_t index) const { return kinds_[rows_[index]]; }
   std::int64_t sequence_number(std::size_t index) const { return sequences_[index]; }
+  std::span<const std::int64_t> sequence_numbers() const { return sequences_; }
   /// The value of one of `MergeRules::sequence_fields`, or nothing for NULL.
   std::optional<Datum> sequence_field(std::size_t field, std::size_t index) const {
     const auto column = file().sequence_field_columns[field];
@@ -63,6 +66,11 @@ class RunCursor {
     }
     rows_.clear();
     next_ = 0;
+    if (is_past_tests_) {
+      stream_.close();
+      files_ = {};
+      return {};
+    }
     TARN_TRY(is_open_, stream_.advance(*context_));
     if (is_open_) return load_batch();
     files_ = files_.subspan(1);
@@ -76,6 +84,9 @@ class RunCursor {
     const std::span<const ArrowView> columns = stream_.columns();
     TARN_CHECK(keys_.load(columns, rows_));
     TARN_CHECK(check_order());
+    is_past_tests_ = tests_->end_before(columns, rows_.back());
+    tests_->apply(columns, rows_);
+    if (rows_.size() != keys_.size() && !rows_.empty()) TARN_CHECK(keys_.load(columns, rows_));
     if (const auto column = file().sequence_column) {
       TARN_CHECK(check_no_nulls(columns[*column], "_SEQUENCE_NUMBER"));
       gather_numbers(columns[*column], types::bigint(), rows_, sequences_);
@@ -99,9 +110,11 @@ class RunCursor {
   }
 
   std::span<const MergeFile> files_;  // the present one and those to come
+  const KeyTests* tests_;
   const Context* context_;
   MergeInput stream_;
   bool is_open_ = false;
+  bool is_past_tests_ = false;     // after this batch
   PodVector<std::uint32_t> rows_;  // the row of the batch at each index
   MergeKeys keys_;
   PodVector<std::int64_t> sequences_;  // by index

@@ -22,7 +22,7 @@ class SectionMerge {
                const Context& context)
       : rules_(rules), reader_(reader), window_(context.memory), slices_(section.runs.size()) {
     cursors_.reserve(section.runs.size());
-    for (const auto& run : section.runs) cursors_.emplace_back(run, rules, context);
+    for (const auto& run : section.runs) cursors_.emplace_back(run, section.tests, rules, context);
   }
 
   /// Moves to the next window. False at the end.
@@ -47,6 +47,7 @@ class SectionMerge {
     return true;
   }
 
+  const KeyWindow& window() const { return window_; }
   std::size_t key_count() const { return window_.key_count(); }
   /// The records of one key of the window, in no order.
   std::span<WindowEntry> key(std::size_t i) { return window_.key(i); }

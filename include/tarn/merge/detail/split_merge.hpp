@@ -66,6 +66,7 @@ class SplitMerge {
       section.for_each_file([&](const MergeFile& file) {
         groups_[file.place].rows = RowSelection::none(file.rows.row_count());
       });
+      section.tests = KeyTests(query_.filter, query_.rules.key);
       left_out->push_back(std::exchange(section, {}));
     }
     for (ScanGroup& group : groups_) {
@@ -74,7 +75,7 @@ class SplitMerge {
     }
     TARN_CHECK(steps_.apply_file_indexes(groups_));
     if (context_.cache) cache_.emplace(split_, query_.rules, setup_.filter, context_);
-    for (const MergeSection& section : sections) TARN_CHECK(apply_survivors(section, reader));
+    for (MergeSection& section : sections) TARN_CHECK(apply_survivors(section, reader));
     return finish(std::move(plan));
   }
 
@@ -107,7 +108,7 @@ class SplitMerge {
     });
   }
 
-  Status apply_survivors(const MergeSection& section, KeyReader& reader) {
+  Status apply_survivors(MergeSection& section, KeyReader& reader) {
     bool is_needed = false;
     section.for_each_file([&](const MergeFile& file) {
       is_needed |= !file.read.columns.empty() && !groups_[file.place].rows.empty();
@@ -120,10 +121,13 @@ class SplitMerge {
     return {};
   }
 
-  Result<SectionRows> survivors_of(const MergeSection& section, KeyReader& reader) const {
+  Result<SectionRows> survivors_of(MergeSection& section, KeyReader& reader) const {
     if (auto kept = cache_ ? cache_->find(section) : std::nullopt) return *std::move(kept);
+    // What is kept must serve queries for other keys.
+    const bool keeps = cache_ && cache_->is_whole(section);
+    if (!keeps) section.tests = KeyTests(query_.filter, query_.rules.key);
     TARN_TRY(Survivors found, find_survivors(section, query_.rules, reader, context_));
-    if (cache_ && cache_->is_whole(section)) return cache_->keep(section, std::move(found));
+    if (keeps) return cache_->keep(section, std::move(found));
     SectionRows rows;
     for (auto& [place, positions] : found) {
       rows[place] = RowSelection::of(split_.data_files[place].row_count, std::move(positions),
