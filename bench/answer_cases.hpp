@@ -33,9 +33,9 @@ inline std::uint64_t select_top_10(const SnapshotView& view, const Query& query,
   return rows;
 }
 
-inline std::uint64_t list_keys(const SnapshotView& view, const Query& query,
-                               const Context& context) {
-  auto reader = test::ok(IndexKeyReader::open(view, query, {"k"}, context));
+template <KeyForm Form>
+std::uint64_t list_keys(const SnapshotView& view, const Query& query, const Context& context) {
+  auto reader = test::ok(IndexKeyReader::open(view, query, {"k", Form}, context));
   std::uint64_t rows = 0;
   while (const auto batch = test::ok(reader.next()))
     rows += static_cast<std::uint64_t>((*batch)->length);

@@ -329,7 +329,8 @@ void add_answer(const std::string& table, const std::string& query, const std::s
       add_answer<count_by_index>(table, query, "count");
       add_answer<count_by_rows>(table, query, "count-by-rows");
     }
-    add_answer<list_keys>(table, "range-1", "keys");
+    add_answer<list_keys<KeyForm::with_row_ids>>(table, "range-1", "keys");
+    add_answer<list_keys<KeyForm::distinct>>(table, "range-1", "distinct-keys");
     add_answer<select_top_10>(table, "top-10", "first-rows");
   }
   for (const std::string workload : {"in-1000", "range-10"}) {

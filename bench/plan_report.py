@@ -177,6 +177,7 @@ def print_answers(timings: Timings) -> None:
         "COUNT of 10%": ("range-10", "count"),
         "COUNT of 10%, from a plan's rows": ("range-10", "count-by-rows"),
         "the keys and row ids of 1%": ("range-1", "keys"),
+        "the distinct keys of 1%, in order, with counts": ("range-1", "distinct-keys"),
         "the rows of the 10 least keys": ("top-10", "first-rows"),
     }
     sizes = sorted(SHARDS_BY_FILES)
