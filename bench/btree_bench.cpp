@@ -133,16 +133,11 @@ void run_floor(benchmark::State& state, const Case& spec) {
   Baseline<Order> planner(fixture.path, nullptr);
   Floor floor(fixture.path);
   std::vector<std::vector<Extent>> touched;
-  std::vector<std::vector<Buffer>> cached;
-  for (const KeyBounds& query : bounds_of(fixture.data, queries_of(fixture.data, spec.workload))) {
+  for (const KeyBounds& query : bounds_of(fixture.data, queries_of(fixture.data, spec.workload)))
     touched.push_back(planner.blocks_of(query));
-    cached.push_back(floor.load(touched.back()));
-    if (floor.read(touched.back()) != floor.copy(cached.back()))
-      return state.SkipWithError("wrong bytes");
-  }
   std::size_t next = 0;
   for ([[maybe_unused]] auto _ : state) {
-    benchmark::DoNotOptimize(spec.warm ? floor.copy(cached[next]) : floor.read(touched[next]));
+    benchmark::DoNotOptimize(floor.read(touched[next]));
     benchmark::ClobberMemory();
     if (++next == touched.size()) next = 0;
   }
@@ -223,7 +218,7 @@ void register_data_set(const std::string& data_set) {
         continue;
       }
       add_case(spec, "baseline", run_baseline<Order>);
-      add_case(spec, "floor", run_floor<Order>);
+      if (!warm) add_case(spec, "floor", run_floor<Order>);
       if (!workload.starts_with("range")) continue;
       add_case(spec, "bitset", run_bitset<Order>);
       add_case(spec, "tarn-mask", run_mask);

@@ -52,10 +52,20 @@ class ShardedIndex {
   RowSet query(const Predicate& where, const Context& context) const {
     RowSet rows;
     for (std::size_t i = 0; i < paths_.size(); ++i) {
-      const auto reader = ok(Reader::open(ok(FileSource::open(paths_[i])), column_, context));
+      const Reader reader = ok(Reader::open(ok(FileSource::open(paths_[i])), column_, context));
       rows |= ok(reader.query(where)).rows().shifted(static_cast<std::int64_t>(i * rows_each_));
     }
     return rows;
+  }
+
+  /// A warm reader for each shard.
+  std::vector<Reader> keep_open() const {
+    std::vector<Reader> readers;
+    for (const std::string& path : paths_) {
+      readers.push_back(ok(Reader::open(ok(FileSource::open(path)), column_, fast_context(),
+                                        {.cache_size = whole_file})));
+    }
+    return readers;
   }
 
  private:
@@ -83,17 +93,35 @@ inline void run_layout(benchmark::State& state, const IndexLayout& layout) {
   measure(state, data, queries, [&](std::size_t) { return index.query(where, fast_context()); });
 }
 
-/// btree/layout/<shards>-<block size in KiB>-<bloom or plain>/fresh/tarn
+/// What the layout does to a warm 10% range. As in a table, the shards' answers stay apart.
+inline void run_layout_range(benchmark::State& state, const IndexLayout& layout) {
+  const DataSet& data = Fixture::named("bigint-unique").data;
+  const ShardedIndex index(data, layout);
+  const std::vector<Reader> readers = index.keep_open();
+  const auto queries = queries_of(data, "range-10");
+  const Predicate where = predicate_of(data, queries[0]);
+  measure(state, data, queries, [&](std::size_t) {
+    std::uint64_t rows = 0;
+    for (const Reader& reader : readers) rows += ok(reader.query(where)).rows().count();
+    return rows;
+  });
+}
+
+/// btree/layout/<shards>-<block size in KiB>-<bloom or plain>/<fresh or warm>/tarn
 inline void register_layouts() {
   for (const std::uint32_t shards : {1U, 10U}) {
     for (const std::uint64_t kibibytes : {64U, 16U, 4U}) {
       for (const bool bloom : {false, true}) {
         const IndexLayout layout{shards, {.block_size = kibibytes << 10, .bloom_filter = bloom}};
+        const std::string name =
+            detail::concat("btree/layout/", shards, "-", kibibytes, bloom ? "-bloom" : "-plain");
         // A fixed number of iterations, so that the index is written once.
-        benchmark::RegisterBenchmark(detail::concat("btree/layout/", shards, "-", kibibytes,
-                                                    bloom ? "-bloom" : "-plain", "/fresh/tarn"),
-                                     run_layout, layout)
-            ->Iterations(5)
+        benchmark::RegisterBenchmark(name + "/fresh/tarn", run_layout, layout)
+            ->Iterations(10)
+            ->Unit(benchmark::kMicrosecond);
+        if (bloom) continue;  // a range does not use it
+        benchmark::RegisterBenchmark(name + "/warm/tarn", run_layout_range, layout)
+            ->Iterations(100)
             ->Unit(benchmark::kMicrosecond);
       }
     }

@@ -140,37 +140,14 @@ class Baseline {
   std::vector<std::uint32_t> ids_;
 };
 
-/// The I/O alone for the blocks that a query touches, told in advance which they are, and with its
-/// buffers ready. Reading them is a yardstick for a fresh query. Copying them bounds nothing, since
-/// a warm reader need not touch most of their bytes.
+/// The least that a fresh query must do: the I/O for the blocks that it touches, told in advance
+/// which they are, and with its buffer ready.
 class Floor {
  public:
-  explicit Floor(std::string path)
-      : path_(std::move(path)), mapped_(ok(MappedSource::open(path_))) {
-    const Buffer tail =
-        ok(mapped_.read({mapped_.size() - BTreeFooter::size, BTreeFooter::size}, {}));
+  explicit Floor(std::string path) : path_(std::move(path)) {
+    const auto file = ok(FileSource::open(path_));
+    const Buffer tail = ok(file.read({file.size() - BTreeFooter::size, BTreeFooter::size}, {}));
     index_ = ok(detail::read_btree_footer(tail.bytes)).index_block;
-  }
-
-  /// Keeps the plain bytes of `blocks`, as a cache would.
-  std::vector<Buffer> load(const std::vector<Extent>& blocks) const {
-    std::vector<Buffer> loaded;
-    for (const Extent block : blocks) {
-      const Buffer stored = ok(mapped_.read({block.offset, block.size + trailer}, context_));
-      loaded.push_back(
-          copy_buffer(ok(detail::open_block(stored.bytes, 0, context_)).bytes, context_.memory));
-    }
-    return loaded;
-  }
-
-  /// Returns the number of bytes copied.
-  std::size_t copy(const std::vector<Buffer>& blocks) {
-    std::size_t total = 0;
-    for (const Buffer& block : blocks) {
-      detail::copy_bytes(room(block.bytes.size()).data(), block.bytes);
-      total += block.bytes.size();
-    }
-    return total;
   }
 
   /// Opens the file, then reads, checksums and decompresses its index block and `blocks`. Returns
@@ -207,7 +184,6 @@ class Floor {
 
   Context context_ = fast_context();
   std::string path_;
-  MappedSource mapped_;
   Extent index_;
   ByteVector buffer_;
 };

@@ -26,7 +26,7 @@ class Timings:
                 sys.exit(f"{run['name']}: {run['error_message']}")
             if run.get("run_type") == "aggregate":
                 continue
-            name = run["name"].split("/", 1)[1]
+            name = run["name"].split("/", 1)[1].split("/iterations:")[0]
             unit = 1e3 if run.get("time_unit") == "us" else 1
             times = {key: run[key] * unit for key in ("cpu_time", "real_time") if key in run}
             self.runs[name].append(run | times)
@@ -61,10 +61,13 @@ def run_json(command: list[str], environment: dict[str, str]) -> Any:
 
 
 def tarn_command(program: Path, prefix: str, repetitions: int) -> list[str]:
-    """The contenders take turns, so that a busy spell on the machine slows them alike."""
+    """The contenders take turns, so that a busy spell on the machine slows them alike.
+
+    `prefix` is a regular expression for the leading parts of the benchmarks' names.
+    """
     return [
         str(program),
-        f"--benchmark_filter=^{prefix}/",
+        f"--benchmark_filter=^{prefix}(/|$)",
         f"--benchmark_repetitions={repetitions}",
         "--benchmark_enable_random_interleaving=true",
         "--benchmark_min_time=0.08s",

@@ -153,6 +153,19 @@ TEST(BloomFilter, SavesMostBlocksOfAbsentKeys) {
   }
 }
 
+TEST(BloomFilter, VerifyingFindsALostBit) {
+  Built built = build_sequence(
+      300, {{"btree-index.bloom-filter.enabled", "true"}, {"btree-index.block-size", "1 kb"}});
+  EXPECT_EQ(ok(BTree::verify(built.source(), types::bigint())).key_count, 300U);
+  const Extent filter =
+      ok(detail::read_btree_footer(Bytes(built.bytes).last(BTreeFooter::size))).bloom_filter;
+  std::size_t at = filter.offset;
+  while (built.bytes[at] == std::byte{0}) ++at;
+  built.bytes[at] &= static_cast<std::byte>(std::to_integer<int>(built.bytes[at]) - 1);
+  EXPECT_TRUE(fails(BTree::verify(built.source(), types::bigint()), ErrorCode::corrupt,
+                    "the Bloom filter lacks a key"));
+}
+
 TEST(ScalarIndex, OpensOnlyTheFilesThatItsMetadataCannotRuleOut) {
   const TempFolder folder;
   std::vector<IndexFile> files;

@@ -71,6 +71,8 @@ class BasicContainerReader {
   /// `filter` must be bound to the reader's schema.
   Result<Match> query(const Filter& filter) const { return query(filter, state_->context); }
   Result<Match> query(const Filter& filter, const Context& context) const {
+    // Setting out to walk a tree costs as much as a Bloom probe.
+    if (filter.kind == Filter::Kind::column) return query(filter.column, filter.values, context);
     return evaluate(filter, [&](std::string_view column, const ColumnFilter& values) {
       return query(column, values, context);
     });
@@ -87,17 +89,7 @@ class BasicContainerReader {
     if (found == state_->columns.end()) return Match::unknown();
     const Indexes& indexes = found->second;
     if (indexes.size() == 1) return ask(indexes.begin()->second, filter, context);
-    Match match = Match::unknown();
-    for (int turn = 0; turn <= detail::file_index::last_turn; ++turn) {
-      for (const auto& [type, index] : indexes) {
-        if (turn_of(index, filter) != turn) continue;
-        TARN_TRY(Match next, ask(index, filter, context));
-        if (next.is_exact()) return next;
-        match = std::move(match) & std::move(next);
-        if (match.is_empty()) return match;
-      }
-    }
-    return match;
+    return ask_all(indexes, filter, context);
   }
 
   /// The first rows in `order` out of `among`, or out of all if that is null. `among` must hold
@@ -140,6 +132,15 @@ class BasicContainerReader {
   };
   using Indexes = std::map<std::string_view, Index>;
 
+  /// An order of names that makes no call, since most differ in size or in their first bytes.
+  struct ShorterFirst {
+    bool operator()(std::string_view a, std::string_view b) const {
+      if (a.size() != b.size()) return a.size() < b.size();
+      const auto [left, right] = std::mismatch(a.begin(), a.end(), b.begin());
+      return left != a.end() && *left < *right;
+    }
+  };
+
   struct State {
     S source;
     Buffer head;
@@ -147,7 +148,7 @@ class BasicContainerReader {
     Context context;
     std::optional<std::uint64_t> row_count;
     ContainerDirectory directory;
-    std::map<std::string_view, Indexes> columns{};
+    std::map<std::string_view, Indexes, ShorterFirst> columns{};
   };
 
   explicit BasicContainerReader(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -158,6 +159,21 @@ class BasicContainerReader {
     const auto ranges = filter.ranges().list();
     const bool keys = !type || ranges.empty() || ranges[0].is_point(*type);
     return keys ? index.traits.turn_for_keys : index.traits.turn_for_ranges;
+  }
+
+  [[gnu::noinline]] Result<Match> ask_all(const Indexes& indexes, const ColumnFilter& filter,
+                                          const Context& context) const {
+    Match match = Match::unknown();
+    for (int turn = 0; turn <= detail::file_index::last_turn; ++turn) {
+      for (const auto& [type, index] : indexes) {
+        if (turn_of(index, filter) != turn) continue;
+        TARN_TRY(Match next, ask(index, filter, context));
+        if (next.is_exact()) return next;
+        match = std::move(match) & std::move(next);
+        if (match.is_empty()) return match;
+      }
+    }
+    return match;
   }
 
   Result<Match> ask(const Index& index, const ColumnFilter& filter, const Context& context) const {

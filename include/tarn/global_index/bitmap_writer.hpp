@@ -90,7 +90,7 @@ class BitmapGlobalEncoder {
         non_null_(context) {}
 
   /// May reorder `ids`.
-  Status add(Bytes key, std::span<std::uint64_t> ids, FileOutput& out) {
+  [[gnu::noinline]] Status add(Bytes key, std::span<std::uint64_t> ids, FileOutput& out) {
     if (!std::is_sorted(ids.begin(), ids.end())) std::sort(ids.begin(), ids.end());
     ids = {ids.begin(), std::unique(ids.begin(), ids.end())};
     if (!options_.multivalue) non_null_.add_many(std::span<const std::uint64_t>(ids));
@@ -98,7 +98,7 @@ class BitmapGlobalEncoder {
     return list_key(key, bitmap, out);
   }
 
-  Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink /*sink*/) {
+  [[gnu::noinline]] Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink /*sink*/) {
     if (!options_.multivalue) non_null_.add(rows);
     TARN_TRY(const Extent bitmap, place(out, [&] { write_roaring64(out, rows); }));
     return list_key(key, bitmap, out);

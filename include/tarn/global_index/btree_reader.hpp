@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/global_index/detail/btree/bloom_check.hpp>
 #include <tarn/global_index/detail/btree/cursor.hpp>
 #include <tarn/global_index/detail/btree/lookup.hpp>
 #include <tarn/global_index/detail/btree/top_n.hpp>
@@ -36,8 +37,8 @@ class BTreeReader {
     return BTreeReader(std::move(file), std::move(column), facts.dense_row_count, context);
   }
 
-  /// Reads a whole file, and checks every checksum, key and row id. Without `key_type` it cannot
-  /// check the order of keys, and gives their stored bytes.
+  /// Reads a whole file, and checks every checksum, key and row id, and that any Bloom filter holds
+  /// every key. Without `key_type` it cannot check the order of keys, and gives their stored bytes.
   static Result<IndexSummary> verify(S source, const std::optional<DataType>& key_type,
                                      const Context& context = {}) {
     TARN_TRY(auto codec, key_type ? detail::KeyCodec::of(*key_type) : detail::KeyCodec::untyped());
@@ -220,6 +221,7 @@ class BTreeReader {
   Result<IndexSummary> summarize() const {
     TARN_TRY(IndexSummary summary, file_.survey_keys(context_));
     if (!summary.keys_ascend && file_.keys_ascend()) return file_.codec().out_of_order();
+    TARN_CHECK(detail::check_bloom_filter(file_, context_));
     TARN_TRY(summary.null_count, count_nulls(context_));
     summary.meta.has_nulls = summary.null_count != 0;
     TARN_TRY(summary.rows, find(ColumnFilter(KeyRanges::all(), /*matches_null=*/true), context_));

@@ -60,16 +60,14 @@ class BTreeEncoder {
   Status add(Bytes key, std::span<const std::uint64_t> ids, FileOutput& out) {
     if (ids.size() == 1) {
       add_single(key, ids[0]);
-    } else if (options_.file_version == 1) {
-      TARN_CHECK(add_list(key, ids, out.context()));
     } else {
-      TARN_CHECK(add_gaps_or_bitmap(key, ids, out.context()));
+      TARN_CHECK(add_several(key, ids, out.context()));
     }
     return end_key(key, out);
   }
 
   /// `rows` has at least two ids. It may drain `out` to `sink`.
-  Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink sink) {
+  [[gnu::noinline]] Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink sink) {
     TARN_CHECK(options_.file_version == 1 ? add_list(key, rows, out, sink)
                                           : add_gaps_or_bitmap(key, rows, out.context()));
     return end_key(key, out);
@@ -122,6 +120,12 @@ class BTreeEncoder {
     std::byte* const at = data_.add(key, 1 + varint_size(id));
     *at = options_.file_version == 1 ? std::byte{1} : std::byte{0};
     store_varint_wide(at + 1, id);
+  }
+
+  [[gnu::noinline]] Status add_several(Bytes key, std::span<const std::uint64_t> ids,
+                                       const Context& context) {
+    return options_.file_version == 1 ? add_list(key, ids, context)
+                                      : add_gaps_or_bitmap(key, ids, context);
   }
 
   Status add_list(Bytes key, std::span<const std::uint64_t> ids, const Context& context) {
@@ -204,7 +208,7 @@ class BTreeEncoder {
     return nullptr;
   }
 
-  Status finish_block(FileOutput& out) {
+  [[gnu::noinline]] Status finish_block(FileOutput& out) {
     TARN_TRY(const Extent handle, data_.write(out));
     list_block(handle);
     return {};

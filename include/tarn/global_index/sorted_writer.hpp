@@ -124,7 +124,9 @@ class SortedIndexWriter {
     return key.bytes.compare(key_.bytes) <=> 0;
   }
 
-  Status start_key(const Datum& key, bool ascends, std::uint64_t row_id) {
+  /// With unique keys this runs for each row, and calls would take much of its time. An encoder
+  /// must keep its rarer work out of line.
+  [[gnu::flatten]] Status start_key(const Datum& key, bool ascends, std::uint64_t row_id) {
     if (!domain_.contains(key)) [[unlikely]]
       return detail::key_outside_type(codec_.type(), row_id);
     if (ids_.empty()) {
@@ -146,7 +148,10 @@ class SortedIndexWriter {
     TARN_CHECK(ids_.finish() ? encoder_.add_packed(key, ids_.set(), out_, *sink_)
                              : encoder_.add(key, ids_.list(), out_));
     ids_.clear();
-    if (out_.size() < 32 << 10) return {};
+    return out_.size() < 32 << 10 ? Status() : drain();
+  }
+
+  [[gnu::noinline]] Status drain() {
     TARN_CHECK(detail::check_cancelled(out_.context()));
     return out_.drain_to(*sink_);
   }

@@ -203,7 +203,11 @@ class SortBuffer {
     PodVector<Item> scratch(longest_chunk, records_.memory());
     for (auto& chunk : chunks_) {
       ends.push_back(distribute(chunk, ranks_, widest_digit, scratch.data()));
-      std::copy_n(scratch.data(), chunk.size(), chunk.begin());
+      if (chunk.size() == scratch.size()) {
+        chunk.swap(scratch);
+      } else {
+        std::copy_n(scratch.data(), chunk.size(), chunk.begin());
+      }
     }
     return ends;
   }

@@ -99,7 +99,7 @@ public final class BTreeBench {
     List<Query> points = Arrays.stream(probes).mapToObj(this::point).toList();
     return List.of(new Workload("point", 15 * PROBES, 3 * PROBES, points),
         new Workload("in-" + PROBES, 15, 15, List.of(in(probes))), range(1, 5000, 1000),
-        range(100, 15, 15), range(1000, 2, 5), range(5000, 1, 3), range(10_000, 1, 3));
+        range(100, 15, 15), range(1000, 2, 5), range(5000, 1, 3));
   }
 
   private Query point(int ordinal) {
@@ -113,9 +113,9 @@ public final class BTreeBench {
     return new Query(reader -> reader.visitIn(keys), rows);
   }
 
-  /** A share of the keys in hundredths of a percent, from the first quartile unless it is all. */
+  /** A share of the keys in hundredths of a percent, from the first quartile. */
   private Workload range(int basisPoints, int warmUps, int repetitions) {
-    int first = basisPoints == 10_000 ? 0 : data.distinct / 4;
+    int first = data.distinct / 4;
     int last = first + (int) Math.max(1, (long) data.distinct * basisPoints / 10_000) - 1;
     Object low = data.key(first);
     Object high = data.key(last);

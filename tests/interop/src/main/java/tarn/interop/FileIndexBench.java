@@ -2,210 +2,139 @@ package tarn.interop;
 
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
-import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Function;
-import java.util.function.IntPredicate;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import org.apache.paimon.data.BinaryString;
-import org.apache.paimon.data.GenericRow;
-import org.apache.paimon.fileindex.FileIndexFormat;
-import org.apache.paimon.fileindex.FileIndexReader;
-import org.apache.paimon.fileindex.FileIndexResult;
-import org.apache.paimon.fileindex.bitmap.BitmapIndexResult;
-import org.apache.paimon.fs.ByteArraySeekableStream;
-import org.apache.paimon.fs.local.LocalFileIO;
-import org.apache.paimon.predicate.FieldRef;
-import org.apache.paimon.predicate.SortValue;
-import org.apache.paimon.predicate.TopN;
-import org.apache.paimon.types.DataTypes;
-import org.apache.paimon.types.RowType;
+import java.util.concurrent.Callable;
+import org.openjdk.jmh.annotations.AuxCounters;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.format.OutputFormatFactory;
+import org.openjdk.jmh.runner.options.Options;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.VerboseMode;
 
-/**
- * Times Java's file indexes on the values and queries of bench/file_index_bench.cpp. A time is the
- * median CPU time of the calling thread, so it leaves out the garbage collector.
- */
-public final class FileIndexBench {
-  private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
-  private static final long WARM_UP_NANOS = 300_000_000;
-  private static final long SAMPLE_NANOS = 20_000_000;
-  private static final int SAMPLES = 5;
+/** Times Java's file indexes with JMH, each case in a JVM of its own. */
+@State(Scope.Thread)
+@Fork(value = 1, jvmArgsAppend = {"-Xms1g", "-Xmx1g", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch"})
+@Warmup(iterations = 8, time = 1)
+@Measurement(iterations = 3, time = 1)
+public class FileIndexBench {
+  private static final String CASE = "[a-z-]+/(int-1[kmg]|string-100k)/[a-z0-9-]+/(warm|fresh)";
 
-  private record Query(Function<FileIndexReader, FileIndexResult> call, long rows) {}
+  /**
+   * JMH's own score is elapsed time. Like the C++ benchmarks, this is the CPU time of the calling
+   * thread, which leaves out the collector and the compiler.
+   */
+  @State(Scope.Thread)
+  @AuxCounters(AuxCounters.Type.EVENTS)
+  public static class CpuClock {
+    private long nanos;
+    private long calls;
 
-  private interface Timed {
-    void run(int turn) throws IOException;
+    @Setup(Level.Iteration)
+    public void start() {
+      calls = 0;
+      nanos = now();
+    }
+
+    @TearDown(Level.Iteration)
+    public void stop() {
+      nanos = now() - nanos;
+    }
+
+    public double cpuNanos() {
+      return (double) nanos / calls;
+    }
+
+    private static long now() {
+      return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+    }
   }
 
-  private final String index;
-  private final String name;
-  private final int domain;
-  private final FieldRef field;
-  private final RowType type;
-  private final int[] ordinals;
-  private final List<Map<String, Object>> results = new ArrayList<>();
+  @Param("") public String name;
+  @Param("0") public int rows;
+  @Param("") public String file;
 
-  private FileIndexBench(String index, String name, int domain, int rows) {
-    this.index = index;
-    this.name = name;
-    this.domain = domain;
-    field = new FieldRef(0, "k", name.startsWith("string") ? DataTypes.STRING() : DataTypes.INT());
-    type = RowType.builder().field("k", field.type()).build();
-    BenchData.SplitMix random = new BenchData.SplitMix(42);
-    ordinals = IntStream.range(0, rows).map(row -> (int) random.below(domain)).toArray();
+  private Callable<?> work;
+
+  @Setup
+  public void prepare() throws IOException, ReflectiveOperationException {
+    String[] parts = name.split("/");
+    FileIndexCase data = new FileIndexCase(parts[0], parts[1], rows);
+    if (parts[2].equals("build")) {
+      work = data.building();
+    } else if (parts[2].equals("open")) {
+      work = data.opening(Path.of(file));
+    } else {
+      work = data.querying(Path.of(file), parts[2], parts[3].equals("warm"));
+    }
   }
 
-  public static void main(String[] args) throws IOException, ReflectiveOperationException {
-    if (args.length != 1 || !args[0].matches("[1-9][0-9]{1,8}")) {
-      System.err.println("usage: FileIndexBench ROWS");
+  @Benchmark
+  public Object run(CpuClock clock) throws Exception {
+    clock.calls++;
+    return work.call();
+  }
+
+  public static void main(String[] args) throws Exception {
+    List<String> names = List.of(args).subList(Math.min(1, args.length), args.length);
+    if (names.isEmpty() || !args[0].matches("[1-9][0-9]{1,8}")
+        || !names.stream().allMatch(each -> each.matches(CASE))) {
+      System.err.println("usage: FileIndexBench ROWS CASE..., such as bitmap/int-1k/point/warm");
       System.exit(2);
     }
-    int rows = Integer.parseInt(args[0]);
-    List<Map<String, Object>> all = new ArrayList<>();
-    all.addAll(new FileIndexBench("bloom-filter", "int-1m", 1_000_000, rows).time("point absent"));
-    all.addAll(new FileIndexBench("bitmap", "int-1k", 1000, rows).time("point in-100"));
-    all.addAll(new FileIndexBench("bitmap", "string-100k", 100_000, rows).time("point in-100"));
-    all.addAll(new FileIndexBench("range-bitmap", "int-1m", 1_000_000, rows)
-            .time("point in-100 greater between top-10"));
-    all.addAll(new FileIndexBench("range-bitmap", "string-100k", 100_000, rows).time("greater"));
-    all.addAll(
-        new FileIndexBench("bsi", "int-1m", 1_000_000, rows).time("point in-100 greater between"));
-    all.addAll(new FileIndexBench("bsi", "int-1g", 1_000_000_000, rows).time("greater between"));
-    System.out.print(Json.document(Json.object("paimon", Release.VERSION, "benchmarks", all)));
-  }
-
-  private Object key(int ordinal) {
-    if (!name.startsWith("string")) {
-      return ordinal;
-    }
-    return BinaryString.fromString(HexFormat.of().toHexDigits(ordinal * 92_233_720_368_547L));
-  }
-
-  private Query query(String workload, BenchData.SplitMix random) {
-    if (workload.equals("top-10")) {
-      TopN top = new TopN(
-          field, SortValue.SortDirection.DESCENDING, SortValue.NullOrdering.NULLS_LAST, 10);
-      return new Query(reader -> reader.visitTopN(top, FileIndexResult.REMAIN), 10);
-    }
-    if (workload.equals("greater") || workload.equals("between")) {
-      int from = 1 + (int) random.below(domain / 10 * 8);
-      int to = from + domain / 10;
-      Object before = key(from - 1);
-      Object first = key(from);
-      Object last = key(to - 1);
-      return workload.equals("greater")
-          ? new Query(reader -> reader.visitGreaterThan(field, before), count(o -> o >= from))
-          : new Query(
-                reader -> reader.visitBetween(field, first, last), count(o -> o >= from && o < to));
-    }
-    int shift = workload.equals("absent") ? domain : 0;
-    Set<Integer> listed = IntStream.range(0, workload.equals("in-100") ? 100 : 1)
-                              .mapToObj(i -> shift + ordinals[(int) random.below(ordinals.length)])
-                              .collect(Collectors.toSet());
-    List<Object> keys = listed.stream().map(this::key).toList();
-    return new Query(reader
-        -> keys.size() == 1 ? reader.visitEqual(field, keys.get(0)) : reader.visitIn(field, keys),
-        count(listed::contains));
-  }
-
-  private long count(IntPredicate matches) {
-    return Arrays.stream(ordinals).filter(matches).count();
-  }
-
-  private List<Map<String, Object>> time(String workloads)
-      throws IOException, ReflectiveOperationException {
-    System.err.println("Paimon " + Release.VERSION + ": " + index + " " + name);
-    List<GenericRow> source = Arrays.stream(ordinals).mapToObj(o -> GenericRow.of(key(o))).toList();
-    Map<String, String> options = Map.of("file-index." + index + ".columns", "k");
-    byte[] bytes = FileIndex.write(type, source, options);
-    record("build/fresh", turn -> FileIndex.write(type, source, options));
-
-    Path file = Files.write(Files.createTempFile("file-index", ".index"), bytes);
+    Map<String, byte[]> built = new HashMap<>();
+    List<Map<String, Object>> results = new ArrayList<>();
+    Path file = Files.createTempFile("file-index", ".index");
     try {
-      record("open/fresh", turn -> useFresh(file, null));
-      for (String workload : workloads.split(" ")) {
-        BenchData.SplitMix random = new BenchData.SplitMix(7);
-        Query[] queries = new Query[workload.equals("in-100") ? 4 : 16];
-        Arrays.setAll(queries, i -> query(workload, random));
-        FileIndexReader warm =
-            only(FileIndexFormat.createReader(new ByteArraySeekableStream(bytes), type));
-        Map<?, ?> answers = cachedAnswers(warm);
-        record(workload + "/warm", turn -> {
-          answers.clear();
-          ask(warm, queries[turn & (queries.length - 1)]);
-        });
-        record(workload + "/fresh", turn -> useFresh(file, queries[turn & (queries.length - 1)]));
+      for (String name : names) {
+        String[] parts = name.split("/");
+        String index = parts[0] + "/" + parts[1];
+        if (!built.containsKey(index)) {
+          built.put(index,
+              new FileIndexCase(parts[0], parts[1], Integer.parseInt(args[0])).building().call());
+        }
+        results.addAll(time(name, args[0], Files.write(file, built.get(index))));
       }
     } finally {
       Files.delete(file);
     }
+    System.out.print(Json.document(Json.object("paimon", Release.VERSION, "benchmarks", results)));
+  }
+
+  /** A result for each measured iteration. JMH's own report goes to standard error. */
+  private static List<Map<String, Object>> time(String name, String rows, Path file)
+      throws RunnerException {
+    Options options = new OptionsBuilder()
+                          .include(FileIndexBench.class.getName())
+                          .param("name", name)
+                          .param("rows", rows)
+                          .param("file", file.toString())
+                          .shouldFailOnError(true)
+                          .build();
+    Runner runner = new Runner(
+        options, OutputFormatFactory.createFormatInstance(System.err, VerboseMode.NORMAL));
+    List<Map<String, Object>> results = new ArrayList<>();
+    for (IterationResult iteration :
+        runner.runSingle().getAggregatedResult().getIterationResults()) {
+      results.add(Json.object("name", "file-index/" + name + "/java", "cpu_time",
+          iteration.getSecondaryResults().get("cpuNanos").getScore(), "time_unit", "ns"));
+    }
     return results;
-  }
-
-  /** The bitmap reader remembers each key's rows, but no contender may reuse a result. */
-  private Map<?, ?> cachedAnswers(FileIndexReader reader) throws ReflectiveOperationException {
-    if (!index.equals("bitmap")) {
-      return new HashMap<>();
-    }
-    Field bitmaps = reader.getClass().getDeclaredField("bitmaps");
-    bitmaps.setAccessible(true);
-    return (Map<?, ?>) bitmaps.get(reader);
-  }
-
-  private static FileIndexReader only(FileIndexFormat.Reader container) {
-    return container.readColumnIndex("k").iterator().next();
-  }
-
-  private void useFresh(Path file, Query query) throws IOException {
-    org.apache.paimon.fs.Path path = new org.apache.paimon.fs.Path(file.toString());
-    try (FileIndexFormat.Reader container =
-             FileIndexFormat.createReader(LocalFileIO.create().newInputStream(path), type)) {
-      FileIndexReader reader = only(container);
-      if (query != null) {
-        ask(reader, query);
-      }
-    }
-  }
-
-  private void ask(FileIndexReader reader, Query query) {
-    FileIndexResult result = query.call().apply(reader);
-    if (result instanceof BitmapIndexResult bitmap ? bitmap.get().getCardinality() != query.rows()
-                                                   : query.rows() > 0 && !result.remain()) {
-      throw new IllegalStateException(index + " " + name + " found the wrong rows");
-    }
-  }
-
-  private void record(String label, Timed work) throws IOException {
-    int turns = 1;
-    for (long spent = 0; spent < WARM_UP_NANOS;) {
-      long nanos = run(work, turns);
-      spent += nanos;
-      turns *= nanos < SAMPLE_NANOS ? 2 : 1;
-    }
-    double[] samples = new double[SAMPLES];
-    for (int i = 0; i < SAMPLES; i++) {
-      samples[i] = (double) run(work, turns) / turns;
-    }
-    Arrays.sort(samples);
-    results.add(Json.object("name", "file-index/" + index + "/" + name + "/" + label + "/java",
-        "cpu_time", samples[SAMPLES / 2], "time_unit", "ns"));
-  }
-
-  private static long run(Timed work, int turns) throws IOException {
-    long start = THREADS.getCurrentThreadCpuTime();
-    for (int turn = 0; turn < turns; turn++) {
-      work.run(turn);
-    }
-    return THREADS.getCurrentThreadCpuTime() - start;
   }
 }
