@@ -115,6 +115,21 @@ refuses 1 'cut.index: ' query cut.index --schema 'k INT' --where 'k = 1'
 printf 'X' | dd of=k.index bs=1 seek=40 conv=notrunc 2>/dev/null
 refuses 1 'checksum' inspect k.index
 
+# Composite keys, whose order is that of --key and not that of the schema.
+pair=(--schema 'k INT, note STRING, s STRING' --key 's, k')
+printf '{"k":2,"s":"b","note":""}\n{"k":1,"s":"b"}\n{"s":"a"}\n{"k":2}\n' >rows.jsonl
+says 'row_count: 4' build --index btree "${pair[@]}" --rows rows.jsonl --output pair.index
+says '"first_key":[null,2],"last_key":["b",2]' inspect pair.index "${pair[@]}" --format json
+says '"exact","count":2,"ranges":[[0,0],[3,3]]' query pair.index "${pair[@]}" --where 'k = 2' --format json
+says 'match: superset' query pair.index "${pair[@]}" --where "s = 'b' AND note = ''"
+says 'match: unknown' query pair.index "${pair[@]}" --where "s = 'b' OR note = ''"
+refuses 1 'its keys are not' query pair.index --schema 'k INT, s STRING' --key k,s --where 'k = 2'
+refuses 2 "no column 'x'" query pair.index --schema 'k INT, s STRING' --key s,x --where 'k = 2'
+refuses 2 "'k' twice" query pair.index --schema 'k INT, s STRING' --key k,k --where 'k = 2'
+refuses 2 'needs --schema' inspect pair.index --key s,k
+refuses 2 'only a btree' build --index bitmap-global "${pair[@]}" --rows rows.jsonl --output pair.index
+refuses 2 'does not apply' build --index file-index "${pair[@]}" --rows rows.jsonl --output pair.index
+
 says 'partitions: 4' inspect "$2/fm/partition-rows/index.bin"
 says 'match: exact' query "$2/fm/lz4/index.bin" --schema 'k STRING' --where "k LIKE '%ab%'"
 text=(build --index fm --schema 'k STRING' --rows rows.jsonl --output fm.index)

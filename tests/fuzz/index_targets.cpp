@@ -4,6 +4,7 @@
 #include <tarn/file_index/data_file_index_writer.hpp>
 #include <tarn/global_index/bitmap_reader.hpp>
 #include <tarn/global_index/btree_reader.hpp>
+#include <tarn/global_index/detail/composite/kind.hpp>
 #include <tarn/global_index/full_text/envelope.hpp>
 #include <tarn/global_index/vector/ivf_flat_reader.hpp>
 #include <tarn/rows/row_selection.hpp>
@@ -139,6 +140,46 @@ void run_global_index(const Input& input, Probe& probe) {
   Probe::check(IndexMeta::parse(input.body, detail::key_type_of(column.type)));
 }
 
+Result<RowSet> walked_rows(const IndexReader& reader, const Filter& filter, KeyWalk how,
+                           const Context& context) {
+  TARN_TRY(const auto cursor, reader.composite_keys(filter, how, context));
+  RowSet rows;
+  // A few bytes can hold a bitmap of any number of rows.
+  for (int batches = 0; batches < 100; ++batches) {
+    KeyBatch batch;
+    TARN_TRY(const bool has_batch, cursor->next(batch, context));
+    if (!has_batch) break;
+    for (const std::uint64_t id : batch.ids) rows.add(id);
+  }
+  return rows;
+}
+
+/// As `run_global_index`. The key is all of the schema.
+void run_composite(const Input& input, Probe& probe) {
+  const auto schema = parse_schema(input.line(0));
+  if (!schema) return;
+  const Field key = index_key(*schema);
+  const AnySource source = probe.source(input.body);
+  for (const IndexReadOptions& options : {IndexReadOptions{}, IndexReadOptions{1, 2'000}}) {
+    const bool is_whole = options.cache_size == 0;
+    const std::string way = is_whole ? "whole: " : "in blocks: ";
+    const auto reader =
+        probe.ask(way, CompositeBTreeReader::open(source, key, probe.context, options));
+    if (!reader) continue;
+    for_each_condition(input, *schema, [&](const std::string& question, const Predicate& where) {
+      const auto filter = bind_predicate(where, *schema);
+      if (!filter) return;
+      probe.note(way + question, used(reader->query(*filter, probe.context)));
+      Probe::check(reader->estimate(*filter, probe.context));
+      Probe::check(detail::composite_may_match(input.body, key, *filter));
+      if (question != input.line(1)) return;
+      probe.note(way + "count", reader->count(*filter, probe.context));
+      probe.note(way + "walk", walked_rows(*reader, *filter, {is_whole}, probe.context));
+    });
+  }
+  probe.note("verify", CompositeBTreeReader::verify(source, key, probe.context));
+}
+
 void run_search_index(const Input& input, Probe& probe) {
   const AnySource source = probe.source(input.body);
   if (is_full_text_index(input.body)) {
@@ -186,6 +227,8 @@ std::vector<Target> index_targets() {
            [] { return index_seeds("btree", "index"); }, Target::Kind::checksummed_parser},
           {"bitmap-global", run_global_index<BitmapGlobalReader<AnySource>>,
            [] { return index_seeds("bitmap-global", "index"); }, Target::Kind::checksummed_parser},
+          {"btree-composite", run_composite, [] { return index_seeds("btree-composite", "index"); },
+           Target::Kind::checksummed_parser},
           {"search-index", run_search_index, search_seeds}};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ namespace {
 struct Arguments {
   std::string file;
   std::string schema;
+  std::optional<std::string> key;
   std::string where;
   std::string index;
   std::string rows;
@@ -58,10 +60,19 @@ tarn::Result<Format> recognise(const std::filesystem::path& path, const tarn::An
                      "no magic number that tarn knows: the file is truncated or of another format");
 }
 
+tarn::Status check_key(const Format& format, const Request& request) {
+  if (!request.key || format.takes_key) return {};
+  return usage_error("--key does not apply to the kind " + tarn::quote(format.name));
+}
+
 tarn::Result<Request> make_request(const Arguments& arguments) {
   Request request;
   if (!arguments.schema.empty()) {
     TARN_TRY(request.schema, from_arguments(tarn::parse_schema(arguments.schema)));
+  }
+  if (arguments.key) {
+    if (request.schema.empty()) return usage_error("--key needs --schema, for its columns' types");
+    TARN_TRY(request.key, from_arguments(tarn::find_key(request.schema, *arguments.key).within("--key")));
   }
   TARN_TRY(request.options, parse_options(arguments.options));
   request.context.float_order = arguments.float_order;
@@ -81,6 +92,7 @@ tarn::Result<Report> query(const Arguments& arguments) {
                "a file of the kind " + tarn::quote(format.name) + " cannot answer a predicate")
         .within(arguments.file);
   }
+  TARN_CHECK(check_key(format, request));
   TARN_TRY(const auto match, format.query(file, predicate, request).within(arguments.file));
   Report report{{"match", to_string(match.kind())}};
   if (match.is_unknown()) return report;
@@ -97,6 +109,7 @@ tarn::Result<Report> inspect(const Arguments& arguments) {
   TARN_TRY(const tarn::AnySource file, tarn::FileSource::open(arguments.file));
   TARN_TRY(const Format format,
            recognise(arguments.file, file, request.context).within(arguments.file));
+  TARN_CHECK(check_key(format, request));
   TARN_TRY(const Report fields, format.inspect(file, request).within(arguments.file));
   Report report{{"kind", format.name}};
   report.update(fields);
@@ -113,6 +126,7 @@ tarn::Result<Report> build(const Arguments& arguments) {
     if (!format.build) continue;
     known += (known.empty() ? "" : ", ") + std::string(format.name);
     if (format.name != arguments.index) continue;
+    TARN_CHECK(check_key(format, request));
     OutputFile out(arguments.file);
     TARN_CHECK(out.check());
     TARN_TRY(Report report, format.build(arguments.rows, out, request));
@@ -132,6 +146,8 @@ void add_file_commands(Commands& commands) {
         commands.add(name, description, [=](Output&) { return action(*arguments); });
     command->add_option("--schema", arguments->schema, "Columns, such as 'id BIGINT, name STRING'")
         ->required(needs_schema);
+    command->add_option("--key", arguments->key,
+                        "The columns of a composite BTree key, in order, between commas");
     add_table_options(*command, arguments->options);
     return command;
   };

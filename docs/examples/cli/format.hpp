@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@ namespace cli {
 /// What the command line gave. `schema` is empty if it gave none.
 struct Request {
   tarn::Schema schema;
+  std::optional<tarn::Field> key;  ///< The `index_key` of the columns that `--key` names.
   tarn::Options options;
   tarn::Context context = host_context();
 };
@@ -29,6 +31,7 @@ struct Format {
   tarn::Result<Report> (*build)(const std::string& rows, tarn::AnySink out,
                                 const Request& request) = nullptr;
   bool has_magic_number = true;  ///< If not, `recognises` may take another kind of file for it.
+  bool takes_key = false;
 };
 
 // Each is defined in formats/.

@@ -34,7 +34,7 @@ bool names_table(std::span<char*> arguments) {
     const std::string_view word = arguments[i];
     const std::string_view flag = word.substr(0, word.find('='));
     std::error_code absent;
-    if (flag == "--schema" || flag == "--option" || flag == "--format") {
+    if (flag == "--schema" || flag == "--key" || flag == "--option" || flag == "--format") {
       if (flag == word) ++i;  // its value
     } else if (word.starts_with('-')) {
       has_table_option = has_table_option || (word != "--help" && word != "-h" && word != "--");

@@ -210,7 +210,8 @@ enum {
 };
 
 /* Opens a file index container, or a BTree, bitmap or multivalue global index, known by its bytes.
- * `schema` has the columns as they were when it was written; for a global index, just its one. */
+ * `schema` has the columns as they were when it was written; for a global index, just its one,
+ * or those of a BTree's composite key, in order. */
 TARN_API tarn_error* tarn_index_open(const tarn_source* source, const tarn_schema* schema,
                                      const tarn_context* context, tarn_index** out);
 /* `row_count` is that of the data file, or the size of a global index's row range. */

@@ -30,30 +30,12 @@ struct IndexMeta {
 
   static Result<IndexMeta> parse(Bytes bytes, const DataType& key_type) {
     TARN_TRY(const auto codec, detail::KeyCodec::of(key_type));
-    detail::ByteReader in(bytes, "the index metadata");
-    Bytes stored[2];
-    for (Bytes& key : stored) {
-      TARN_TRY(const auto size, in.le<std::uint32_t>());
-      TARN_TRY(key, in.take(size));
-    }
-    TARN_TRY(const auto has_nulls, in.u8());
-    IndexMeta meta{.has_nulls = has_nulls != 0};
-    // Without flags, two empty keys mean no keys. For text they could also be the empty string, and
-    // taking them as that can never lose a row.
-    bool has_keys = key_type.is_text() || !stored[0].empty() || !stored[1].empty();
-    if (!in.at_end()) {
-      TARN_TRY(const auto version, in.u8());
-      if (version != 1) return detail::unsupported("index metadata of version ", version);
-      TARN_TRY(const auto flags, in.u8());
-      if (flags != 0 && flags != 3) return in.fault("the flags ", flags);
-      has_keys = flags == 0;
-    }
-    if (!has_keys) return meta;
-    TARN_TRY(const Datum first, codec.decode(stored[0]));
-    TARN_TRY(const Datum last, codec.decode(stored[1]));
-    if (last < first) return codec.out_of_order();
-    meta.keys = {Key(first), Key(last)};
-    return meta;
+    return parse_with(bytes, codec);
+  }
+
+  /// For a composite key. The keys are their stored bytes, which `may_match` cannot compare.
+  static Result<IndexMeta> parse_composite(Bytes bytes) {
+    return parse_with(bytes, detail::KeyCodec::untyped());
   }
 
   Result<ByteVector> serialize(const DataType& key_type) const {
@@ -77,6 +59,34 @@ struct IndexMeta {
   }
 
   friend bool operator==(const IndexMeta&, const IndexMeta&) = default;
+
+ private:
+  static Result<IndexMeta> parse_with(Bytes bytes, const detail::KeyCodec& codec) {
+    detail::ByteReader in(bytes, "the index metadata");
+    Bytes stored[2];
+    for (Bytes& key : stored) {
+      TARN_TRY(const auto size, in.le<std::uint32_t>());
+      TARN_TRY(key, in.take(size));
+    }
+    TARN_TRY(const auto has_nulls, in.u8());
+    IndexMeta meta{.has_nulls = has_nulls != 0};
+    // Without flags, two empty keys mean no keys. For text they could also be the empty string, and
+    // taking them as that can never lose a row.
+    bool has_keys = codec.type().is_text() || !stored[0].empty() || !stored[1].empty();
+    if (!in.at_end()) {
+      TARN_TRY(const auto version, in.u8());
+      if (version != 1) return detail::unsupported("index metadata of version ", version);
+      TARN_TRY(const auto flags, in.u8());
+      if (flags != 0 && flags != 3) return in.fault("the flags ", flags);
+      has_keys = flags == 0;
+    }
+    if (!has_keys) return meta;
+    TARN_TRY(const Datum first, codec.decode(stored[0]));
+    TARN_TRY(const Datum last, codec.decode(stored[1]));
+    if (codec.is_typed() && last < first) return codec.out_of_order();
+    meta.keys = {Key(first), Key(last)};
+    return meta;
+  }
 };
 
 /// What a writer returns for the file's manifest entry.

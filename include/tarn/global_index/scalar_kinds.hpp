@@ -5,6 +5,8 @@
 #include <utility>
 
 #include <tarn/global_index/detail/btree/zeros.hpp>
+#include <tarn/global_index/detail/composite/kind.hpp>
+#include <tarn/global_index/detail/payload_options.hpp>
 #include <tarn/global_index/fm_reader.hpp>
 #include <tarn/global_index/scalar_index_reader.hpp>
 #include <tarn/index/registry.hpp>
@@ -16,10 +18,7 @@ inline Result<std::unique_ptr<IndexReader>> open_scalar(std::string_view type,
                                                         const IndexPayload& payload,
                                                         const Context& context) {
   TARN_CHECK(scalar_type_for(type, payload.column.type));
-  TARN_TRY(IndexReadOptions options, IndexReadOptions::from(payload.options));
-  // A table's reader lasts for one lookup, unless `Context::cache` keeps it.
-  if (!payload.path.empty()) options.cache_size = 0;
-  options.require_key_order = true;
+  TARN_TRY(const IndexReadOptions options, read_options_for(payload));
   IndexFacts facts{.dense_row_count = payload.dense_row_count, .path = std::string(payload.path)};
   if (payload.meta) {
     TARN_TRY(facts.meta, IndexMeta::parse(*payload.meta, key_type_of(payload.column.type)));
@@ -64,12 +63,14 @@ inline IndexKind scalar_kind(ScalarType type) {
 
 }  // namespace detail
 
-/// `btree`, `bitmap`, `multivalue` and `fm`, for reading. Copy it to add kinds of the host's own.
+/// `btree`, `bitmap`, `multivalue`, `fm` and the `btree` of a composite key, for reading. Copy it to
+/// add kinds of the host's own.
 inline const IndexKinds& scalar_index_kinds() {
   static const IndexKinds kinds = [] {
     IndexKinds all;
     for (const detail::ScalarType& type : detail::scalar_types) all.add(detail::scalar_kind(type));
     all.add(fm_index_kind());
+    all.add(detail::composite_btree_kind());
     return all;
   }();
   return kinds;

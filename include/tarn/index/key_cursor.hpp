@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <tarn/core/context.hpp>
@@ -24,6 +25,9 @@ struct KeyBatch {
   std::span<const std::uint64_t> ids;
   /// Whether the last key has more ids, and so starts the next batch too. Never without ids.
   bool continues = false;
+  /// For composite keys, whose `keys` mean nothing: the value of each column of the first key, then
+  /// of the second, and so on. Nothing stands for NULL.
+  std::span<const std::optional<Datum>> components{};
 };
 
 /// A walk over keys in Paimon's order, in which -0.0 and 0.0 are two keys. It leaves out NULL. It

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <tarn/core/options.hpp>
+#include <tarn/index/composite_key.hpp>
 #include <tarn/index/reader.hpp>
 #include <tarn/io/source.hpp>
 
@@ -53,6 +54,11 @@ struct IndexKind {
   /// Reads a payload's metadata. A kind that has this is asked for `IndexReader::keys` and
   /// `IndexReader::count`, so that it can answer a query by itself.
   std::function<Result<KeyBounds>(Bytes meta, const Field& column)> key_bounds{};
+
+  /// Whether its payloads have keys of several columns. Each `column` above is then the
+  /// `index_key` of those, and each `test` is any filter over them. Paimon gives such payloads the
+  /// type of those on one column, so two kinds may share a name.
+  bool is_composite = false;
 };
 
 }  // namespace tarn::inline v1

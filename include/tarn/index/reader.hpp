@@ -50,6 +50,15 @@ class IndexReader {
 
   /// The most memory that it will hold. Only a reader that says is kept in `Context::cache`.
   virtual std::optional<std::uint64_t> size_in_bytes() const { return std::nullopt; }
+
+  /// As `keys`, for a composite key: it walks those that match `filter`, and fills
+  /// `KeyBatch::components`. They ascend column by column with NULL first, except that keys which
+  /// have a FLOAT or DOUBLE zero in one column, and agree before it, may come in any order.
+  virtual Result<std::unique_ptr<KeyCursor>> composite_keys(const Filter& /*filter*/,
+                                                            KeyWalk /*walk*/,
+                                                            const Context& /*context*/) const {
+    return std::unique_ptr<KeyCursor>();
+  }
 };
 
 }  // namespace tarn::inline v1

@@ -15,10 +15,11 @@ namespace tarn::inline v1 {
 /// added first. Once filled, many threads may share it.
 class IndexKinds {
  public:
-  /// It takes the place of a kind of the same name.
+  /// It takes the place of a kind that has the same name, and is composite or not alike.
   IndexKinds& add(IndexKind kind) {
-    const auto same = std::find_if(kinds_.begin(), kinds_.end(),
-                                   [&](const IndexKind& known) { return known.name == kind.name; });
+    const auto same = std::find_if(kinds_.begin(), kinds_.end(), [&](const IndexKind& known) {
+      return known.name == kind.name && known.is_composite == kind.is_composite;
+    });
     (same == kinds_.end() ? kinds_.emplace_back() : *same) = std::move(kind);
     return *this;
   }
@@ -26,9 +27,9 @@ class IndexKinds {
   std::span<const IndexKind> all() const { return kinds_; }
 
   /// Null if there is none.
-  const IndexKind* find(std::string_view name) const {
+  const IndexKind* find(std::string_view name, bool is_composite = false) const {
     for (const IndexKind& kind : kinds_) {
-      if (kind.name == name) return &kind;
+      if (kind.name == name && kind.is_composite == is_composite) return &kind;
     }
     return nullptr;
   }
@@ -36,6 +37,7 @@ class IndexKinds {
   /// The kind that can open a file: see `IndexKind::recognises`. Null if there is none.
   const IndexKind* recognise(Bytes head, Bytes tail, const Field& column) const {
     for (const IndexKind& kind : kinds_) {
+      if (kind.is_composite != is_composite_key(column)) continue;
       if (kind.recognises && kind.open && kind.recognises(head, tail, column)) return &kind;
     }
     return nullptr;

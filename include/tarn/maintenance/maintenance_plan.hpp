@@ -21,6 +21,8 @@ struct ShardTask {
   std::string folder{};      ///< For the payload.
   bool is_external = false;  ///< Whether `folder` is other than the table's own.
   std::string job{};  ///< Empty, or from `new_job_id`. It becomes part of the payload's name.
+  /// As `slices`, for each of `IndexDefinition::extra_columns`.
+  std::vector<std::vector<ColumnSlice>> extra_slices{};
 
   friend bool operator==(const ShardTask&, const ShardTask&) = default;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -44,8 +43,8 @@ inline Result<const IndexFamily*> validate_index(const TableSchema& schema,
                                                  const IndexFamilies& families) {
   TARN_CHECK(check_indexable(schema));
   TARN_TRY(const IndexFamily* family, family_for(families, definition));
-  const std::string subject = concat("the ", printable(definition.type), " index of column ",
-                                     quote(definition.column.name));
+  const std::string subject =
+      concat("the ", printable(definition.type), " index of ", describe_key(definition.key()));
   TARN_CHECK(shard_width(definition).within(subject));
   TARN_CHECK(CoalescingRule::of(definition.options).within(subject));
   TARN_CHECK(external_path_of(definition.options).within(subject));
@@ -119,16 +118,13 @@ inline Result<MaintenancePlan> plan_definitions(const TableView& view,
                                                 const IndexFamilies& families,
                                                 PayloadChecker& checker) {
   MaintenancePlan plan = empty_plan(view);
-  std::map<std::pair<std::int32_t, std::string_view>, bool> planned;
+  std::set<std::pair<std::vector<std::int32_t>, std::string_view>> planned;
   for (const IndexDefinition& definition : definitions) {
-    const Field* column = view.schema().find_by_id(definition.column.id);
-    if (!column || *column != definition.column) {
-      return invalid("column ", quote(definition.column.name), " is not as defined in schema ",
-                     view.schema().id);
-    }
-    if (std::exchange(planned[{column->id, family_name(definition.type)}], true)) {
-      return invalid("column ", quote(column->name), " has two definitions in one family");
-    }
+    const Field key = definition.key();
+    if (key_with_ids(view.schema().fields, field_ids_of(key)) != key)
+      return invalid(describe_key(key), " is not as defined in schema ", view.schema().id);
+    if (!planned.emplace(field_ids_of(key), family_name(definition.type)).second)
+      return invalid(describe_key(key), " has two definitions in one family");
     TARN_TRY(const IndexFamily* family, validate_index(view.schema(), definition, families));
     TARN_CHECK(ColumnPlanner(view, definition, plan).run(*family, checker));
   }
@@ -210,23 +206,23 @@ inline Result<MaintenancePlan> plan_maintenance(const TableView& view,
   return detail::plan_declared(view, families, overrides, checker);
 }
 
-/// Retires a column's single-column indexes of `type`, or of every algorithm if that is `vector`.
+/// Retires the indexes of `type`, or of every algorithm if that is `vector`, on exactly `column`,
+/// which may list the columns of a composite key as in `define_index`.
 /// Given the host's `families`, it refuses a type that they, Paimon and the table do not know.
 inline Result<MaintenancePlan> plan_drop(const TableView& view, std::string_view column,
                                          std::string_view type,
                                          const IndexFamilies& families = {}) {
   TARN_CHECK(detail::check_indexable(view.schema()));
   TARN_CHECK(detail::check_type_to_drop(view, type, families));
-  const Field* field = find_field(view.schema().fields, column);
-  if (!field) return detail::invalid("the table has no column ", quote(column));
+  TARN_TRY(const Field key, find_key(view.schema().fields, column));
   MaintenancePlan plan = detail::empty_plan(view);
   for (const IndexEntry& entry : view.indexes()) {
-    if (!detail::indexes_only(entry, field->id)) continue;
+    if (!detail::has_key(entry, key)) continue;
     if (entry.type == type || detail::family_name(entry.type) == type)
       plan.retired.push_back(entry);
   }
   if (plan.empty()) {
-    plan.notes.push_back(detail::concat("column ", quote(column), " has no index of type ",
+    plan.notes.push_back(detail::concat(detail::describe_key(key), " has no index of type ",
                                         quote(type), " to drop"));
   }
   if (!plan.empty()) TARN_CHECK(detail::check_manifest_format(view));

@@ -10,6 +10,7 @@
 #include <tarn/arrow/array_view.hpp>
 #include <tarn/global_index/scalar_index_builder.hpp>
 #include <tarn/global_index/scalar_kinds.hpp>
+#include <tarn/maintenance/detail/composite_family.hpp>
 #include <tarn/maintenance/fm_family.hpp>
 #include <tarn/table/index_family.hpp>
 
@@ -75,6 +76,10 @@ class ScalarFamily final : public IndexFamily {
     return is_scalar_index_type(type) && (only_.empty() || type == only_);
   }
 
+  bool builds_composite(std::string_view type) const override {
+    return type == composite_btree_type && builds(type);
+  }
+
   Status validate(const IndexDefinition& definition, const TableSchema& /*schema*/) const override {
     TARN_CHECK(new_builder(definition, {context_}));
     return {};
@@ -84,6 +89,8 @@ class ScalarFamily final : public IndexFamily {
       const IndexDefinition& definition, const BuildResources& resources) const override {
     const DataType& type = definition.column.type;
     const SortOptions sort{resources.memory_budget, resources.spill_files, resources.spill_folder};
+    if (!definition.extra_columns.empty())
+      return CompositePayloadBuilder::create(definition, sort, resources.context);
     TARN_TRY(auto builder, ScalarIndexBuilder::create(definition.type, type, definition.options,
                                                       sort, resources.context));
     return std::make_unique<ScalarPayloadBuilder>(std::move(builder), type,
@@ -93,6 +100,7 @@ class ScalarFamily final : public IndexFamily {
   /// Opening a payload as a scan does checks its footer, its index block and its metadata.
   Status check_payload(std::string_view type, const IndexPayload& payload, PayloadCheck depth,
                        const Context& context) const override {
+    if (is_composite_key(payload.column)) return check_composite_payload(payload, depth, context);
     TARN_TRY(const auto reader, open_scalar(type, payload, context));
     const Field& column = payload.column;
     if (column.type.is_floating()) {
@@ -119,8 +127,8 @@ class ScalarFamily final : public IndexFamily {
 
 }  // namespace detail
 
-/// Builds `btree`, `bitmap` and `multivalue` indexes. Validation refuses a compression that
-/// `context` has no codec for.
+/// Builds `btree`, `bitmap` and `multivalue` indexes, and the `btree` of a composite key. Validation
+/// refuses a compression that `context` has no codec for.
 inline std::shared_ptr<const IndexFamily> scalar_family(const Context& context = {}) {
   return std::make_shared<const detail::ScalarFamily>(context);
 }

@@ -16,7 +16,8 @@
 //   "TRNM" | u8 version | u8 kind ('P', 'T' or 'R') | the value | u32 LE CRC-32 of all before it
 // A number is a varint of its 64 bits. Text, bytes and lists are a count and then their items, an
 // optional is a list of at most one, and a struct is its members in the order of `members_of`.
-// From version 2, those of `members_since_2` follow.
+// From version 2, those of `members_since_2` follow. A message is of version 1 if none of them is
+// set, so that workers of the first release can take it.
 
 namespace tarn::inline v1 {
 namespace detail {
@@ -51,7 +52,9 @@ auto members_since_2(T& v) {
   if constexpr (IsA<T, MaintenancePlan>) {
     return std::tie(v.base_fingerprint, v.renewed, v.notes);
   } else if constexpr (IsA<T, ShardTask>) {
-    return std::tie(v.job);
+    return std::tie(v.job, v.extra_slices);
+  } else if constexpr (IsA<T, IndexDefinition>) {
+    return std::tie(v.extra_columns);
   } else {
     return std::tuple();
   }
@@ -61,7 +64,9 @@ inline constexpr std::string_view message_magic = "TRNM";
 inline constexpr std::uint8_t message_version = 2;
 
 struct MessageWriter {
-  ByteWriter out;
+  std::uint8_t version;
+  ByteWriter out{};
+  bool has_left_out = false;  ///< Whether a member is set that this version lacks.
 
   void put(std::integral auto number) { out.varint(static_cast<std::uint64_t>(number)); }
   void put(const std::string& text) {
@@ -91,8 +96,14 @@ struct MessageWriter {
   template <class T>
     requires std::is_class_v<T>
   void put(const T& value) {
-    std::apply([&](const auto&... members) { (put(members), ...); },
-               std::tuple_cat(members_of(value), members_since_2(value)));
+    const auto put_all = [&](const auto&... members) { (put(members), ...); };
+    const auto are_empty = [](const auto&... members) { return (members.empty() && ...); };
+    std::apply(put_all, members_of(value));
+    if (version >= 2) {
+      std::apply(put_all, members_since_2(value));
+    } else {
+      has_left_out |= !std::apply(are_empty, members_since_2(value));
+    }
   }
 };
 
@@ -101,6 +112,8 @@ template <class T>
 T blank() {
   if constexpr (std::same_as<T, ShardTask>) {
     return {{"", {"", types::boolean()}}};
+  } else if constexpr (std::same_as<T, Field>) {
+    return {"", types::boolean()};
   } else {
     return {};
   }
@@ -191,13 +204,16 @@ inline constexpr std::uint8_t message_kind = std::same_as<T, MaintenancePlan> ? 
 /// A `MaintenancePlan`, a `ShardTask` or a `ShardResult` as bytes.
 template <detail::MaintenanceMessage T>
 ByteVector encode_message(const T& value) {
-  detail::MessageWriter writer;
-  writer.out.append(as_bytes(detail::message_magic));
-  writer.out.u8(detail::message_version);
-  writer.out.u8(detail::message_kind<T>);
-  writer.put(value);
-  writer.out.le<std::uint32_t>(detail::portable_crc32(0, writer.out.bytes()));
-  return writer.out.to_vector();
+  for (std::uint8_t version = 1;; ++version) {
+    detail::MessageWriter writer{version};
+    writer.out.append(as_bytes(detail::message_magic));
+    writer.out.u8(version);
+    writer.out.u8(detail::message_kind<T>);
+    writer.put(value);
+    if (writer.has_left_out) continue;
+    writer.out.le<std::uint32_t>(detail::portable_crc32(0, writer.out.bytes()));
+    return writer.out.to_vector();
+  }
 }
 
 template <detail::MaintenanceMessage T>

@@ -28,8 +28,7 @@ struct IndexStatus {
   /// Those of its key, as they are called now. One that has been dropped has an empty name.
   std::vector<std::string> columns{};
   bool is_declared = false;
-  /// The live rows that it can answer for. Absent for a composite key, or a table with a primary
-  /// key.
+  /// The live rows that it can answer for. Absent for a table with a primary key.
   std::optional<std::uint64_t> rows_covered{};
   std::uint64_t size = 0;                       ///< Of its files, as the table lists them.
   PayloadHealth health = PayloadHealth::sound;  ///< The worst of its payloads'.
@@ -94,15 +93,13 @@ class StatusReader {
   Status list_indexes() {
     for (const IndexEntry& entry : view_.indexes()) {
       if (!entry.global) continue;
-      std::vector<std::int32_t> ids = entry.global->extra_field_ids;
-      ids.insert(ids.begin(), entry.global->field_id);
-      listed_[{std::move(ids), entry.type}].entries.push_back(&entry);
+      listed_[{field_ids_of(*entry.global), entry.type}].entries.push_back(&entry);
     }
     TARN_TRY(const auto followed, follow_renames(view_.table(), view_.schema(), host_.overrides));
     // What is wrong with a declaration is the plan's to report.
     if (const auto declared = declared_indexes(followed.schema, host_.overrides)) {
       for (const IndexDefinition& one : *declared) {
-        listed_[{{one.column.id}, one.type}].is_declared = true;
+        listed_[{field_ids_of(one.key()), one.type}].is_declared = true;
       }
     }
     return {};
@@ -115,14 +112,11 @@ class StatusReader {
       const Field* field = view_.schema().find_by_id(id);
       index.columns.push_back(field ? field->name : "");
     }
-    const Field* column = view_.schema().find_by_id(ids[0]);
+    const std::optional<Field> column = key_with_ids(view_.schema().fields, ids);
     if (!column) {
       index.rows_covered = 0;
       add(index, listed.entries, Diagnosis{PayloadHealth::outdated, "its column was dropped"});
     } else if (!view_.schema().primary_keys.empty()) {
-      add(index, listed.entries);
-    } else if (ids.size() > 1) {
-      TARN_CHECK(checker_.check(listed.entries, *column, nullptr, options_));
       add(index, listed.entries);
     } else {
       TARN_CHECK(describe_runs(index, *column));
@@ -142,7 +136,7 @@ class StatusReader {
                     run.rows.empty() ? "its rows are gone"
                                      : "its column may have changed since it was built"});
     }
-    const auto family = family_for(host_.families, {index.type, column});
+    const auto family = family_for(host_.families, define_on_key(index.type, column));
     TARN_CHECK(
         checker_.check(entries_of(coverage.runs), column, family ? *family : nullptr, options_));
     RowSet covered;

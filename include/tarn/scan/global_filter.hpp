@@ -20,7 +20,7 @@ struct UnusableIndex {
 
 /// What one column's global indexes were worth to a query.
 struct IndexUse {
-  std::string column{};
+  std::string column{};  ///< For a composite key, its columns between commas.
   /// Of the rows in the partitions that the query left, those that a usable index covers.
   std::uint64_t rows_covered = 0;
   std::uint64_t rows_unindexed = 0;

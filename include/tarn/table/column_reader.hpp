@@ -128,41 +128,77 @@ inline Status slice_bucket(const TableBucket& bucket, RowRange window, ColumnLoc
 
 using BatchVisitor = std::function<Status(const ArrowSchema& type, const ArrowArray& values)>;
 
-inline Status visit_stream(ArrowArrayStream& stream, std::uint64_t rows, const Context& context,
-                           const BatchVisitor& visit) {
-  TARN_TRY(const auto schema, read_schema(stream));
-  if (!schema->format || std::string_view(schema->format) != "+s" || schema->n_children != 1) {
+/// Reads a slice that has a path, and checks that the host gives all of its values: one too few
+/// would shift every later row id.
+class SliceStream {
+ public:
+  /// `slice` must outlive the stream.
+  static Result<SliceStream> open(ColumnReader& reader, const Field& column,
+                                  const ColumnSlice& slice) {
+    SliceStream out(slice);
+    TARN_CHECK(reader.read(column, slice, out.stream_.out()));
+    TARN_CHECK(out.read_type().within(quote(slice.path)));
+    return out;
+  }
+
+  const ArrowSchema& type() const { return *schema_->children[0]; }
+
+  /// A window on the next batch's values, valid until the next call. Nothing at the end.
+  Result<std::optional<ArrowArray>> next(const Context& context) {
+    return read_values(context).within(quote(slice_->path));
+  }
+
+  /// Narrows `values` to `count` of them, from the one at `first`.
+  static ArrowArray window_of(ArrowArray values, std::int64_t first, std::int64_t count) {
+    if (values.length != count && values.null_count > 0) values.null_count = -1;
+    values.offset += first;
+    values.length = count;
+    return values;
+  }
+
+ private:
+  explicit SliceStream(const ColumnSlice& slice) : slice_(&slice) {}
+
+  Status read_type() {
+    TARN_TRY(schema_, read_schema(*stream_));
+    if (schema_->format && std::string_view(schema_->format) == "+s" && schema_->n_children == 1)
+      return {};
     return invalid("the stream's batches must have exactly one column");
   }
-  std::uint64_t seen = 0;
-  while (true) {
+
+  Result<std::optional<ArrowArray>> read_values(const Context& context) {
+    const std::uint64_t rows = slice_->rows.size();
     TARN_CHECK(check_cancelled(context));
-    TARN_TRY(const auto next, read_batch(stream));
-    if (!next) break;
-    const ArrowArray& batch = **next;
+    batch_.reset();
+    TARN_TRY(batch_, read_batch(*stream_));
+    if (!batch_ && seen_ == rows) return std::nullopt;
+    if (!batch_) return invalid("the stream has ", seen_, " of the ", rows, " rows asked for");
+    const ArrowArray& batch = **batch_;
     if (batch.n_children != 1 || batch.length < 0 || batch.offset < 0 ||
         batch.children[0]->length - batch.offset < batch.length) {
       return invalid("a batch does not fit the stream's schema");
     }
-    seen += static_cast<std::uint64_t>(batch.length);
-    if (seen > rows) return invalid("the stream has more than the ", rows, " rows asked for");
-    ArrowArray values = *batch.children[0];  // a window on the child, which the batch still owns
-    if (values.length != batch.length && values.null_count > 0) values.null_count = -1;
-    values.offset += batch.offset;
-    values.length = batch.length;
-    TARN_CHECK(visit(*schema->children[0], values));
+    seen_ += static_cast<std::uint64_t>(batch.length);
+    if (seen_ > rows) return invalid("the stream has more than the ", rows, " rows asked for");
+    return window_of(*batch.children[0], batch.offset, batch.length);
   }
-  if (seen == rows) return {};
-  return invalid("the stream has ", seen, " of the ", rows, " rows asked for");
-}
 
-/// Visits the values of a slice that has a path, and checks that the host gave all of them: one
-/// too few would shift every later row id.
+  const ColumnSlice* slice_;
+  ArrowOwner<ArrowArrayStream> stream_;
+  ArrowOwner<ArrowSchema> schema_;
+  std::optional<ArrowOwner<ArrowArray>> batch_;
+  std::uint64_t seen_ = 0;
+};
+
+/// Visits the values of a slice that has a path.
 inline Status read_slice(ColumnReader& reader, const Field& column, const ColumnSlice& slice,
                          const Context& context, const BatchVisitor& visit) {
-  ArrowOwner<ArrowArrayStream> stream;
-  TARN_CHECK(reader.read(column, slice, stream.out()));
-  return visit_stream(*stream, slice.rows.size(), context, visit).within(quote(slice.path));
+  TARN_TRY(SliceStream stream, SliceStream::open(reader, column, slice));
+  while (true) {
+    TARN_TRY(const auto values, stream.next(context));
+    if (!values) return {};
+    TARN_CHECK(visit(stream.type(), *values).within(quote(slice.path)));
+  }
 }
 
 }  // namespace detail

@@ -13,6 +13,7 @@
 
 #include <tarn/io/detail/random.hpp>
 #include <tarn/table/commit_checks.hpp>
+#include <tarn/table/detail/index_runs.hpp>
 #include <tarn/table/detail/row_ranges.hpp>
 #include <tarn/table/detail/snapshot_swap.hpp>
 
@@ -186,9 +187,9 @@ class IndexCommit {
   /// Also makes Java's checks: what is retired is listed, and what is added overlaps nothing that
   /// stays.
   Status copy_retained(const std::optional<AvroFile>& previous, AvroWriter& out) const {
-    std::map<std::pair<std::string, std::int32_t>, RangeList> added;
+    std::map<std::pair<std::string, std::vector<std::int32_t>>, RangeList> added;
     for (const IndexEntry& entry : changes_.added) {
-      added[{entry.type, entry.global->field_id}].push_back(entry.global->rows);
+      added[{entry.type, field_ids_of(*entry.global)}].push_back(entry.global->rows);
     }
     for (auto& [index, ranges] : added) ranges = merged_ranges(std::move(ranges));
     std::set<std::string> unseen = changes_.retired;
@@ -196,8 +197,8 @@ class IndexCommit {
       TARN_TRY(const IndexEntry entry, index_entry_from_avro(record));
       unseen.erase(entry.file_name);
       if (changes_.retired.contains(entry.file_name)) return {};
-      if (entry.global && entry.global->extra_field_ids.empty() &&
-          !overlapping(added[{entry.type, entry.global->field_id}], entry.global->rows).empty()) {
+      if (entry.global &&
+          !overlapping(added[{entry.type, field_ids_of(*entry.global)}], entry.global->rows).empty()) {
         return invalid("a new index overlaps ", quote(entry.file_name), ", which is not retired");
       }
       return out.add(record);

@@ -34,12 +34,12 @@ struct Coverage {
   std::vector<IndexRun> outdated{};
 };
 
-/// The single-column indexes of one type on `column`, a field of the view's schema. Entries with a
-/// composite key cover nothing.
+/// The indexes of one type on `column`, which is a field of the view's schema or the `index_key` of
+/// several. An index on other columns too covers nothing.
 inline Result<Coverage> index_coverage(const TableView& view, const Field& column,
                                        std::string_view type) {
   Coverage coverage;
-  const Field* present = view.schema().find_by_id(column.id);
+  const auto present = detail::key_with_ids(view.schema().fields, detail::field_ids_of(column));
   if (!view.snapshot() || !present) return coverage;
   const detail::ViewState& state = detail::ViewParts::state(view);
   detail::Fetcher fetcher(view.table().files(), view.table().context());

@@ -150,13 +150,12 @@ inline std::optional<std::string_view> declared_name(std::string_view key, const
   return key.substr(0, dot);
 }
 
-inline std::vector<std::string_view> split_names(std::string_view list) {
-  std::vector<std::string_view> names;
-  for (std::size_t comma = 0; comma != std::string_view::npos; list.remove_prefix(comma + 1)) {
-    comma = list.find(',');
-    names.push_back(trim(list.substr(0, comma)));
-  }
-  return names;
+/// The type that a key such as `global-index.btree.composite-keys` declares.
+inline std::optional<std::string_view> composite_type(std::string_view key) {
+  constexpr std::string_view prefix = "global-index.";
+  constexpr std::string_view suffix = ".composite-keys";
+  if (!key.starts_with(prefix) || !key.substr(prefix.size()).ends_with(suffix)) return std::nullopt;
+  return key.substr(prefix.size(), key.size() - prefix.size() - suffix.size());
 }
 
 /// The most rows that one payload covers.
@@ -171,14 +170,14 @@ inline Result<std::uint64_t> shard_width(const IndexDefinition& definition) {
 
 }  // namespace detail
 
-/// Resolves one index, declared or not. `type` is a payload type, or `vector` for the algorithm in
+/// Resolves one index, declared or not. `column` is a column's name or, for a composite key, several
+/// between commas. `type` is a payload type, or `vector` for the algorithm in
 /// `fields.<column>.global-index.vector.index-type`. `overrides` beat the column's JSON options,
 /// which beat the table's. For a vector index, every spelling of a setting, `fields.<column>.<key>`
 /// included, ends up as `<algorithm>.<key>`, and the metric as `<algorithm>.metric`.
 inline Result<IndexDefinition> define_index(const TableSchema& schema, std::string_view column,
                                             std::string_view type, const Options& overrides = {}) {
-  const Field* field = find_field(schema.fields, column);
-  if (!field) return detail::invalid("the table has no column ", quote(column), " to index");
+  TARN_TRY(const Field field, find_key(schema.fields, column));
   std::string resolved(type);
   if (type == "vector") {
     const std::string key = detail::concat("fields.", column, ".global-index.vector.index-type");
@@ -189,12 +188,13 @@ inline Result<IndexDefinition> define_index(const TableSchema& schema, std::stri
     }
   }
   TARN_TRY(Options options,
-           detail::OptionResolver(column, resolved).resolve(schema.options, overrides));
-  return IndexDefinition{std::move(resolved), *field, std::move(options)};
+           detail::OptionResolver(field.name, resolved).resolve(schema.options, overrides));
+  return detail::define_on_key(std::move(resolved), field, std::move(options));
 }
 
-/// The indexes that `global-index.<family>.index-columns` options declare. An empty, repeated or
-/// unknown column is an error, as is one column in two families.
+/// The indexes that the options `global-index.<family>.index-columns` and
+/// `global-index.<type>.composite-keys` declare. An empty, repeated or unknown column is an error,
+/// as is one column in two families.
 inline Result<std::vector<IndexDefinition>> declared_indexes(const TableSchema& schema,
                                                              const Options& overrides = {}) {
   const Options all = detail::overlaid(schema.options, overrides);
@@ -215,6 +215,18 @@ inline Result<std::vector<IndexDefinition>> declared_indexes(const TableSchema& 
       }
       TARN_TRY(IndexDefinition definition,
                define_index(schema, column, *name, overrides).within("option " + quote(key)));
+      definitions.push_back(std::move(definition));
+    }
+  }
+  for (const auto& [key, list] : all.entries()) {
+    const auto type = detail::composite_type(key);
+    if (!type) continue;
+    for (const std::string_view names : detail::split_names(list, ';')) {
+      TARN_TRY(IndexDefinition definition,
+               define_index(schema, names, *type, overrides).within("option " + quote(key)));
+      if (definition.extra_columns.empty() || std::ranges::count(definitions, definition) != 0) {
+        return all.bad_value(key, "different keys of two or more columns, such as 'a,b; c,d'");
+      }
       definitions.push_back(std::move(definition));
     }
   }

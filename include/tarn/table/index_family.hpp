@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <tarn/arrow/c_abi.hpp>
@@ -18,12 +19,20 @@
 
 namespace tarn::inline v1 {
 
-/// One column's global index, with its options resolved.
+/// One global index, with its options resolved.
 struct IndexDefinition {
   std::string type;  ///< Paimon's name for the payload, such as `btree` or `ivf-flat`.
   Field column;
   /// The table's options, under the column's own, under the caller's. See `define_index`.
   Options options{};
+  std::vector<Field> extra_columns{};  ///< Of a composite key, those that follow `column`.
+
+  /// The `index_key` of its columns.
+  Field key() const {
+    std::vector<Field> columns{column};
+    columns.insert(columns.end(), extra_columns.begin(), extra_columns.end());
+    return index_key(std::move(columns));
+  }
 
   friend bool operator==(const IndexDefinition&, const IndexDefinition&) = default;
 };
@@ -37,6 +46,12 @@ struct BuildResources {
   std::string spill_folder{};
 };
 
+/// Consecutive values of one column. Both are null for rows that were written before it was added.
+struct ColumnBatch {
+  const ArrowSchema* type = nullptr;
+  const ArrowArray* values = nullptr;
+};
+
 /// Makes one payload from consecutive rows. The first row has id 0.
 class PayloadBuilder {
  public:
@@ -48,6 +63,10 @@ class PayloadBuilder {
   /// Writes the payload and returns the metadata for its manifest entry. Returns nothing, and
   /// writes nothing, if these rows need no payload.
   virtual Result<std::optional<ByteVector>> finish(AnySink out) = 0;
+  /// For a composite key, in place of `add` and `add_nulls`: `count` values of each of its columns.
+  virtual Status add_columns(std::span<const ColumnBatch> /*columns*/, std::uint64_t /*count*/) {
+    return detail::unsupported("the builder takes no composite key");
+  }
 };
 
 /// A payload that a table lists.
@@ -97,6 +116,8 @@ class IndexFamily {
                                      std::uint64_t /*rows*/) const {
     return 0;
   }
+  /// As `builds`, for definitions that have `extra_columns`.
+  virtual bool builds_composite(std::string_view /*type*/) const { return false; }
 };
 
 /// The families that a host links. The first that builds a type is used for it.
@@ -104,10 +125,27 @@ using IndexFamilies = std::vector<std::shared_ptr<const IndexFamily>>;
 
 namespace detail {
 
+/// "column 'a'", or "key 'a,b'".
+inline std::string describe_key(const Field& key) {
+  return concat(is_composite_key(key) ? "key " : "column ", quote(key.name));
+}
+
+inline IndexDefinition define_on_key(std::string type, const Field& key, Options options = {}) {
+  const auto columns = key_columns(key);
+  return {std::move(type), columns[0], std::move(options), {columns.begin() + 1, columns.end()}};
+}
+
 inline Result<const IndexFamily*> family_for(const IndexFamilies& families,
                                              const IndexDefinition& definition) {
+  const bool is_composite = !definition.extra_columns.empty();
   for (const auto& family : families) {
-    if (family->builds(definition.type)) return family.get();
+    if (is_composite ? family->builds_composite(definition.type) : family->builds(definition.type))
+      return family.get();
+  }
+  if (is_composite) {
+    return unsupported("none of the given index families can build an index of type ",
+                       quote(definition.type), " on the composite key ", quote(definition.key().name),
+                       ". Paimon has such keys only in btree indexes");
   }
   return unsupported("column ", quote(definition.column.name), " asks for a global index of type ",
                      quote(definition.type), ", which none of the given index families can build");

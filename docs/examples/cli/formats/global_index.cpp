@@ -1,4 +1,8 @@
+#include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include <tarn/global_index.hpp>
 
@@ -11,10 +15,17 @@ namespace cli {
 namespace {
 namespace global {
 
+bool has_composite_key(const Request& request) {
+  return request.key && tarn::is_composite_key(*request.key);
+}
+
 tarn::Result<tarn::Field> only_column(const Request& request) {
+  if (has_composite_key(request)) return usage_error("only a btree index can have a composite key");
+  if (request.key) return *request.key;
   if (request.schema.size() == 1) return request.schema[0];
   return usage_error("a global index has one column, but --schema lists " +
-                     std::to_string(request.schema.size()));
+                     std::to_string(request.schema.size()) +
+                     ". Name it with --key, or name those of a composite key");
 }
 
 bool is_array(const tarn::Field& column) { return column.type.kind() == tarn::TypeKind::array; }
@@ -50,13 +61,18 @@ Report describe(const tarn::WrittenIndex& written) {
           {"meta_hex", tarn::to_hex(written.meta)}};
 }
 
+tarn::Result<tarn::SortOptions> sort_options(const Request& request, tarn::FileSystem& spills) {
+  tarn::SortOptions sort{.file_system = &spills};
+  TARN_TRY(sort.memory_budget, from_arguments(request.options.memory_size("sort-spill-buffer-size",
+                                                                          sort.memory_budget, 1)));
+  return sort;
+}
+
 tarn::Result<Report> build(const char* type, const std::string& rows, tarn::AnySink out,
                            const Request& request) {
   TARN_TRY(const auto column, only_column(request));
   tarn::TemporaryFileSystem spills(spill_folder());
-  tarn::SortOptions sort{.file_system = &spills};
-  TARN_TRY(sort.memory_budget, from_arguments(request.options.memory_size("sort-spill-buffer-size",
-                                                                          sort.memory_budget, 1)));
+  TARN_TRY(const auto sort, sort_options(request, spills));
   TARN_TRY(auto builder, from_arguments(tarn::ScalarIndexBuilder::create(
                              type, column.type, request.options, sort, request.context)));
   TARN_CHECK(
@@ -68,6 +84,19 @@ tarn::Result<Report> build(const char* type, const std::string& rows, tarn::AnyS
   return describe(written);
 }
 
+/// `keys` is what to say of the first and the last key.
+Report describe(const tarn::IndexSummary& summary, std::uint64_t size, const Report& keys) {
+  Report report{{"version", summary.version},        {"size", size},
+                {"blocks", summary.block_count},     {"keys", summary.key_count},
+                {"row_count", summary.rows.count()}, {"null_count", summary.null_count}};
+  if (!summary.rows.empty()) report["row_ids"] = {summary.rows.min(), summary.rows.max()};
+  report.update(keys);
+  if (summary.bloom_filter_size != 0) report["bloom_filter_size"] = summary.bloom_filter_size;
+  if (!summary.keys_ascend) report["keys_ascend"] = false;
+  report["checksums"] = "verified";
+  return report;
+}
+
 template <class Reader>
 tarn::Result<Report> inspect(const tarn::AnySource& file, const Request& request) {
   std::optional<tarn::DataType> key_type;
@@ -76,19 +105,68 @@ tarn::Result<Report> inspect(const tarn::AnySource& file, const Request& request
     key_type = is_array(column) ? column.type.children()[0].type : column.type;
   }
   TARN_TRY(const auto summary, Reader::verify(file, key_type, request.context));
-  Report report{{"version", summary.version},        {"size", file.size()},
-                {"blocks", summary.block_count},     {"keys", summary.key_count},
-                {"row_count", summary.rows.count()}, {"null_count", summary.null_count}};
-  if (!summary.rows.empty()) report["row_ids"] = {summary.rows.min(), summary.rows.max()};
+  Report ends = Report::object();
   if (const auto& keys = summary.meta.keys) {
     const std::string suffix = key_type ? "_key" : "_key_hex";
-    report["first" + suffix] = to_report(keys->first, key_type.value_or(tarn::types::bytes()));
-    report["last" + suffix] = to_report(keys->last, key_type.value_or(tarn::types::bytes()));
+    ends["first" + suffix] = to_report(keys->first, key_type.value_or(tarn::types::bytes()));
+    ends["last" + suffix] = to_report(keys->last, key_type.value_or(tarn::types::bytes()));
   }
-  if (summary.bloom_filter_size != 0) report["bloom_filter_size"] = summary.bloom_filter_size;
-  if (!summary.keys_ascend) report["keys_ascend"] = false;
-  report["checksums"] = "verified";
-  return report;
+  return describe(summary, file.size(), ends);
+}
+
+tarn::Result<Report> describe_key(const tarn::Key& stored, const tarn::Field& key) {
+  TARN_TRY(const auto values,
+           tarn::CompositeBTreeReader::decode_key(tarn::as_bytes(stored.bytes), key));
+  Report list = Report::array();
+  for (std::size_t i = 0; i < values.size(); ++i)
+    list.push_back(values[i] ? to_report(*values[i], tarn::key_columns(key)[i].type) : Report());
+  return list;
+}
+
+tarn::Result<Report> inspect_btree(const tarn::AnySource& file, const Request& request) {
+  if (!has_composite_key(request)) return inspect<tarn::BTreeReader<tarn::AnySource>>(file, request);
+  TARN_TRY(const auto summary,
+           tarn::CompositeBTreeReader::verify(file, *request.key, request.context));
+  Report ends = Report::object();
+  if (const auto& keys = summary.meta.keys) {
+    TARN_TRY(ends["first_key"], describe_key(keys->first, *request.key));
+    TARN_TRY(ends["last_key"], describe_key(keys->last, *request.key));
+  }
+  return describe(summary, file.size(), ends);
+}
+
+tarn::Result<tarn::Match> query_btree(const tarn::AnySource& file, const tarn::Predicate& predicate,
+                                      const Request& request) {
+  if (!has_composite_key(request)) return query(true, file, predicate, request);
+  TARN_TRY(const auto options, from_arguments(tarn::IndexReadOptions::from(request.options)));
+  TARN_TRY(const auto index,
+           tarn::CompositeBTreeReader::open(file, *request.key, request.context, options));
+  return index.query(predicate);
+}
+
+tarn::Result<Report> build_btree(const std::string& rows, tarn::AnySink out,
+                                 const Request& request) {
+  if (!has_composite_key(request)) return build("btree", rows, out, request);
+  const auto columns = tarn::key_columns(*request.key);
+  tarn::TemporaryFileSystem spills(spill_folder());
+  TARN_TRY(const auto sort, sort_options(request, spills));
+  TARN_TRY(const auto options, from_arguments(tarn::BTreeWriteOptions::from(request.options)));
+  TARN_TRY(auto builder, from_arguments(tarn::CompositeBTreeBuilder::create(*request.key, options,
+                                                                            sort, request.context)));
+  std::vector<std::optional<tarn::Key>> keys(columns.size());
+  std::vector<std::optional<tarn::Datum>> values;
+  TARN_CHECK(
+      for_each_row(rows, request.schema, [&](const Cell& row, std::uint64_t id) -> tarn::Status {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+          auto key = to_key(row.find(columns[i].name), columns[i].type);
+          if (!key) return std::move(key).error().within("column " + tarn::quote(columns[i].name));
+          keys[i] = *std::move(key);
+        }
+        values.assign(keys.begin(), keys.end());
+        return builder.add(values, id);
+      }));
+  TARN_TRY(const auto written, builder.finish(out));
+  return describe(written);
 }
 
 tarn::Result<tarn::Match> query_fm(const tarn::AnySource& file, const tarn::Predicate& predicate,
@@ -138,14 +216,8 @@ tarn::Result<Report> inspect_fm(const tarn::AnySource& file, const Request& requ
 
 std::vector<Format> global_index_formats() {
   using tarn::AnySink, tarn::AnySource, tarn::Bytes, tarn::Predicate;
-  return {{"btree", [](Bytes, Bytes tail) { return tarn::BTreeFooter::recognises(tail); },
-           global::inspect<tarn::BTreeReader<AnySource>>,
-           [](const AnySource& file, const Predicate& where, const Request& request) {
-             return global::query(true, file, where, request);
-           },
-           [](const std::string& rows, AnySink out, const Request& request) {
-             return global::build("btree", rows, out, request);
-           }},
+  std::vector<Format> formats{{"btree", [](Bytes, Bytes tail) { return tarn::BTreeFooter::recognises(tail); },
+           global::inspect_btree, global::query_btree, global::build_btree},
           {"bitmap-global",
            [](Bytes, Bytes tail) { return tarn::BitmapGlobalFooter::recognises(tail); },
            global::inspect<tarn::BitmapGlobalReader<AnySource>>,
@@ -161,6 +233,8 @@ std::vector<Format> global_index_formats() {
            .build = [](const std::string& rows, AnySink out, const Request& request) {
              return global::build("multivalue", rows, out, request);
            }}};
+  for (Format& format : formats) format.takes_key = true;
+  return formats;
 }
 
 }  // namespace cli

@@ -29,7 +29,7 @@ struct IndexChoice {
 
   void add_options(CLI::App& command) {
     CLI::Option* first =
-        command.add_option("--build", build, "Build just this index, as COLUMN=TYPE");
+        command.add_option("--build", build, "Build just this index, as COLUMN=TYPE, or A,B=btree for a composite key");
     command.add_option("--drop", drop, "Retire this index, as COLUMN=TYPE")->excludes(first);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -21,9 +22,13 @@ inline Report describe_entries(const std::vector<tarn::IndexEntry>& entries,
                                const tarn::TableSchema& schema) {
   Report list = Report::array();
   for (const tarn::IndexEntry& entry : entries) {
-    const tarn::Field* field = schema.find_by_id(entry.global->field_id);
-    Report& item =
-        list.emplace_back(describe_index(entry.type, field ? field->name : "", entry.global->rows));
+    const auto name_of = [&](std::int32_t id) {
+      const tarn::Field* field = schema.find_by_id(id);
+      return field ? field->name : "";
+    };
+    std::string key = name_of(entry.global->field_id);
+    for (const std::int32_t id : entry.global->extra_field_ids) key += "," + name_of(id);
+    Report& item = list.emplace_back(describe_index(entry.type, key, entry.global->rows));
     item["file_name"] = entry.file_name;
     item["file_size"] = entry.file_size;
   }
@@ -33,7 +38,7 @@ inline Report describe_entries(const std::vector<tarn::IndexEntry>& entries,
 inline Report describe_plan(const tarn::MaintenancePlan& plan, const tarn::TableSchema& schema) {
   Report added = Report::array();
   for (const tarn::ShardTask& task : plan.tasks) {
-    added.push_back(describe_index(task.definition.type, task.definition.column.name, task.rows));
+    added.push_back(describe_index(task.definition.type, task.definition.key().name, task.rows));
   }
   return {{"added", added},
           {"retired", describe_entries(plan.retired, schema)},

@@ -29,13 +29,12 @@ inline Result<tarn_index> open_any_index(AnySource source, const Schema& schema,
     TARN_TRY(auto reader, ContainerReader::open(std::move(source), schema, context));
     return tarn_index{std::move(shared), std::move(reader), schema};
   }
-  const Field column = schema.empty() ? Field{"", types::boolean()} : schema[0];
+  const Field column = schema.empty() ? Field{"", types::boolean()} : index_key(schema);
   const IndexKind* kind = scalar_index_kinds().recognise(head, tail, column);
-  if (!kind)
+  if (!kind && (schema.empty() || !scalar_index_kinds().recognise(head, tail, schema[0])))
     return corrupt("no magic number of an index: the file is truncated or of another format");
-  if (schema.size() != 1) {
-    return invalid("a global index needs a schema of one column, not ", schema.size());
-  }
+  if (!kind || schema.empty())
+    return invalid("this global index needs a schema of one column, not ", schema.size());
   TARN_TRY(std::shared_ptr<const IndexReader> reader,
            kind->open({std::move(source), column, {}}, context));
   return tarn_index{std::move(shared), std::move(reader), schema};

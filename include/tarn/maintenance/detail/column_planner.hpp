@@ -23,22 +23,21 @@ inline std::vector<const IndexEntry*> entries_of(const std::vector<IndexRun>& ru
   return all;
 }
 
-/// Plans one column's index.
+/// Plans the index of one column, or of one composite key.
 class ColumnPlanner {
  public:
   ColumnPlanner(const TableView& view, const IndexDefinition& definition, MaintenancePlan& plan)
-      : view_(view),
-        definition_(definition),
-        plan_(plan),
-        locator_(view.table(), definition.column.id) {}
+      : view_(view), definition_(definition), key_(definition.key()), plan_(plan) {
+    for (const Field& column : key_columns(key_)) locators_.emplace_back(view.table(), column.id);
+  }
 
   Status run(const IndexFamily& family, PayloadChecker& checker) {
     TARN_TRY(width_, shard_width(definition_));
     TARN_TRY(rule_, CoalescingRule::of(definition_.options));
-    TARN_TRY(const Coverage coverage, index_coverage(view_, definition_.column, definition_.type));
+    TARN_TRY(const Coverage coverage, index_coverage(view_, key_, definition_.type));
     for (const IndexRun& run : coverage.outdated) retire(run);
     TARN_CHECK(
-        checker.check(entries_of(coverage.runs), definition_.column, &family, definition_.options));
+        checker.check(entries_of(coverage.runs), key_, &family, definition_.options));
     TARN_CHECK(keep_compatible(coverage.runs, family, checker));
     find_gaps();
     for (const auto& [bucket, gaps] : gaps_) TARN_CHECK(plan_bucket(*bucket, gaps));
@@ -75,8 +74,7 @@ class ColumnPlanner {
         if (!is_damage(fit.error())) return std::move(fit).error().within(quote(entry->file_name));
         TARN_TRY(diagnosis, Diagnosis::of(fit.error()));
       }
-      plan_.notes.push_back(concat("the index ", quote(entry->file_name), " of column ",
-                                   quote(definition_.column.name),
+      plan_.notes.push_back(concat("the index ", quote(entry->file_name), " of ", describe_key(key_),
                                    " is to be rebuilt: ", diagnosis.reason));
       return std::nullopt;
     }
@@ -87,7 +85,7 @@ class ColumnPlanner {
   Status keep_compatible(const std::vector<IndexRun>& runs, const IndexFamily& family,
                          const PayloadChecker& checker) {
     for (const IndexEntry& entry : view_.indexes()) {
-      if (indexes_only(entry, definition_.column.id) && entry.type != definition_.type &&
+      if (has_key(entry, key_) && entry.type != definition_.type &&
           family_name(entry.type) == family_name(definition_.type)) {
         plan_.retired.push_back(entry);
       }
@@ -215,7 +213,13 @@ class ColumnPlanner {
                            plan_.schema_id,
                            folder_->path,
                            folder_->is_external});
-    return slice_bucket(bucket, rows, locator_, plan_.tasks.back().slices);
+    ShardTask& task = plan_.tasks.back();
+    for (ColumnLocator& locator : locators_) {
+      const bool is_first = &locator == locators_.data();
+      TARN_CHECK(slice_bucket(bucket, rows, locator,
+                              is_first ? task.slices : task.extra_slices.emplace_back()));
+    }
+    return {};
   }
 
   /// A commit may add no entry that overlaps one that stays, so such runs are left to expire.
@@ -235,8 +239,9 @@ class ColumnPlanner {
 
   const TableView& view_;
   const IndexDefinition& definition_;
+  Field key_;
   MaintenancePlan& plan_;
-  ColumnLocator locator_;
+  std::vector<ColumnLocator> locators_;  // for each of the key's columns
   std::uint64_t width_ = 1;
   CoalescingRule rule_;
   std::map<const TableBucket*, std::vector<const IndexRun*>> kept_;  // each list ascends

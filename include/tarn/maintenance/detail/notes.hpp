@@ -41,22 +41,26 @@ inline std::string name_columns(const std::set<std::string_view>& names) {
 
 /// Other engines go by the stored options, so one that already undoes an effect silences its note.
 inline void note_first_indexes(const TableView& view, MaintenancePlan& plan) {
-  std::set<std::int32_t> indexed;
-  std::set<std::int32_t> leads_composite;
+  using Key = std::vector<std::int32_t>;
+  std::set<Key> listed;
   for (const IndexEntry& entry : view.indexes()) {
-    if (!entry.global) continue;
-    (entry.global->extra_field_ids.empty() ? indexed : leads_composite)
-        .insert(entry.global->field_id);
+    if (entry.global) listed.insert(field_ids_of(*entry.global));
   }
+  std::set<Key> keys = listed;
+  for (const ShardTask& task : plan.tasks) keys.insert(field_ids_of(task.definition.key()));
   std::set<std::string_view> all;
   std::set<std::string_view> contested;
   std::map<std::string_view, std::set<std::string_view>> by_family;
   for (const ShardTask& task : plan.tasks) {
-    const auto& [type, column, options] = task.definition;
-    if (indexed.contains(column.id)) continue;
-    all.insert(column.name);
-    by_family[is_search_type(type) ? family_name(type) : "scalar"].insert(column.name);
-    if (leads_composite.contains(column.id)) contested.insert(column.name);
+    const IndexDefinition& index = task.definition;
+    const Key own = field_ids_of(index.key());
+    if (listed.contains(own)) continue;
+    all.insert(index.column.name);
+    for (const Field& column : index.extra_columns) all.insert(column.name);
+    by_family[is_search_type(index.type) ? family_name(index.type) : "scalar"].insert(
+        index.column.name);
+    const auto competes = [&](const Key& other) { return other[0] == own[0] && other != own; };
+    if (std::any_of(keys.begin(), keys.end(), competes)) contested.insert(index.column.name);
   }
   if (all.empty()) return;
 
@@ -92,7 +96,7 @@ inline void note_first_indexes(const TableView& view, MaintenancePlan& plan) {
   }
   if (!contested.empty()) {
     note(contested,
-         "Paimon 2.0.0's queries on it fail, because a composite key starts with it too");
+         "Paimon 2.0.0's queries on it fail, because it starts a composite key and another index");
   }
   if (!stored("commit.callbacks", "").empty()) {
     plan.notes.emplace_back("tarn does not run the classes of commit.callbacks for its snapshots");

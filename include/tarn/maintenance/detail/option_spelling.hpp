@@ -77,7 +77,7 @@ class OptionSpelling {
         "partition-size, read-cache-size, sa-sample-rate");
     add(keys_, "",
         "scalar-index.search-mode, vector-index.search-mode, full-text-index.search-mode,"
-        "tarn.payload-check");
+        "tarn.payload-check, global-index.btree.composite-keys");
     add(column_keys_, "",
         "index-options, global-index.vector.index-type, global-index.vector.distance-metric");
     constexpr std::string_view vector_settings =
@@ -95,7 +95,7 @@ class OptionSpelling {
     if (key.starts_with("fields.")) return column_doubt(key, schema);
     if (std::find(keys_.begin(), keys_.end(), key) != keys_.end()) return std::nullopt;
     // A host may declare types of its own, and Elasticsearch's index has keys without end.
-    if (declared_name(key, {}) || key.starts_with("global-index.es-index.")) return std::nullopt;
+    if (declared_name(key, {}) || composite_type(key) || key.starts_with("global-index.es-index.")) return std::nullopt;
     const std::string_view family = key.substr(0, key.find('.'));
     const bool is_ours = family == "global-index" || family == "sorted-index" ||
                          family == "btree-index" || family == "bitmap-index" ||
@@ -126,7 +126,7 @@ class OptionSpelling {
         return ignored(key, concat(". Did you mean ", quote(whole), "?"));
       }
       const std::string_view column = key.substr(start, dot - start);
-      if (find_field(schema.fields, column)) break;
+      if (find_key(schema.fields, column)) break;
       return concat("option ", quote(key), " has no effect: the table has no column ",
                     quote(column));
     }

@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <tarn/index/registry.hpp>
 #include <tarn/scan/detail/query_scope.hpp>
 #include <tarn/scan/detail/shard_lookups.hpp>
+#include <tarn/scan/detail/siblings.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -66,9 +69,18 @@ class IndexLookup {
     for (const ScanFilter* test : tests) {
       if (!column_of(*test)) TARN_CHECK(add_column(*test->field));
     }
+    for (const Field& key : view_.composite_keys()) {
+      const auto is_of_key = [&](const ScanFilter* test) { return is_in_key(*test, key); };
+      if (std::none_of(tests.begin(), tests.end(), is_of_key)) continue;
+      TARN_CHECK(add_column(key));
+      if (!columns_.back().runs.empty()) keys_.push_back(&key);
+    }
     cut_zones();
     if (answer_.zones.empty()) return std::move(answer_);
-    TARN_TRY(Matches matches, evaluate(filter, InPlay(answer_.zones.size(), unconfined)));
+    const InPlay everywhere(answer_.zones.size(), unconfined);
+    TARN_TRY(Matches matches, filter.is_leaf() && !keys_.empty()
+                                  ? combine({&filter, 1}, /*all=*/true, everywhere, keys_)
+                                  : evaluate(filter, everywhere, keys_));
     TARN_CHECK(shards_.await_proof());
     for (std::size_t z = 0; z < matches.size(); ++z) {
       answer_.zones[z].verdict = matches[z].verdict;
@@ -85,12 +97,11 @@ class IndexLookup {
 
  private:
   using Matches = std::vector<ZoneMatch>;
-  /// For each zone, the rows that the rest of the filter has left. Zones with none are not asked.
-  using InPlay = std::vector<std::uint64_t>;
+  using Keys = std::span<const Field* const>;
   static constexpr std::uint64_t unconfined = UINT64_MAX;
 
   struct IndexedColumn {
-    const Field* field;
+    const Field* field;  ///< Or a composite key.
     std::vector<RunUse>
         runs{};  ///< Of the wanted buckets, with the kinds that come first in front.
   };
@@ -99,7 +110,14 @@ class IndexLookup {
     bool is_cheap = true;
   };
   /// What a test's form says of its cost.
-  enum class Form : std::uint8_t { needs_no_index, keys, ranges };
+  enum class Form : std::uint8_t {
+    needs_no_index,
+    several_columns,  ///< Of one composite key.
+    keys,
+    ranges,
+    spare,  ///< Of a composite key, for a column that has an index of its own too.
+  };
+  using Steps = std::vector<std::pair<Form, const Siblings::Step*>>;
 
   IndexedColumn* column_of(const ScanFilter& test) {
     if (!test.map_key.empty() || test.partition_index) return nullptr;
@@ -115,6 +133,7 @@ class IndexLookup {
     column.runs.reserve(runs.size());
     std::optional<RunJudge> judge;
     for (const IndexKind& kind : rules_.kinds.all()) {
+      if (kind.is_composite != is_composite_key(field)) continue;
       for (const Run& run : runs) {
         if (run.type != kind.name || !kind.open || !kind.answers) continue;
         TARN_TRY(const std::size_t bucket, number_of(run.bucket));
@@ -183,12 +202,37 @@ class IndexLookup {
     return column && std::any_of(column->runs.begin(), column->runs.end(),
                                  [&](const RunUse& use) { return can_answer(use, test); });
   }
-  bool leaves_out(const ScanFilter& test) { return rules_.leaves_out_unindexed && has_index(test); }
 
-  Form form_of(const ScanFilter& node) {
+  /// Visits the usable runs of the composite keys that have the column of `test`, each with whether
+  /// its key starts with that column.
+  void for_each_key_run(const ScanFilter& test,
+                        const std::function<void(const RunUse&, bool leads)>& visit) const {
+    for (const IndexedColumn& key : columns_) {
+      if (!is_composite_key(*key.field) || !is_in_key(test, *key.field)) continue;
+      for (const RunUse& use : key.runs) {
+        if (use.is_usable()) visit(use, key_columns(*key.field)[0].id == test.field->id);
+      }
+    }
+  }
+
+  /// As in Java, a composite key makes only its first column count as indexed.
+  bool leaves_out(const ScanFilter& test) {
+    if (!rules_.leaves_out_unindexed || !test.field || is_composite_key(*test.field)) return false;
+    bool is_indexed = has_index(test);
+    for_each_key_run(test, [&](const RunUse&, bool leads) { is_indexed |= leads; });
+    return is_indexed;
+  }
+
+  /// `keys` are those that its tests may be joined to.
+  Form form_of(const ScanFilter& node, Keys keys = {}) {
     Form form = Form::needs_no_index;
     node.for_each_leaf([&](const ScanFilter& test) {
-      if (!has_index(test)) return;
+      if (!has_index(test)) {
+        const auto has_column = [&](const Field* key) { return is_in_key(test, *key); };
+        if (!test.partition_index && std::any_of(keys.begin(), keys.end(), has_column))
+          form = Form::ranges;
+        return;
+      }
       const auto ranges = test.values().ranges().list();
       const auto is_key = [&](const KeyRange& range) {
         return !test.tests_value() || range.is_point(test.field->type);
@@ -199,40 +243,76 @@ class IndexLookup {
     return form;
   }
 
-  Result<Matches> evaluate(const ScanFilter& node, InPlay in_play) {
-    if (node.is_leaf())
-      return node.partition_index ? judge_zones(node) : ask(node, std::move(in_play));
-    const bool all = node.is_all_of();
-    std::vector<std::pair<Form, const ScanFilter*>> left;
-    for (const ScanFilter& child : node.children) left.emplace_back(form_of(child), &child);
-    std::sort(left.begin(), left.end());
-    Matches matches(in_play.size(), {all ? Verdict::all : Verdict::none});
-    while (!left.empty() && std::any_of(in_play.begin(), in_play.end(), std::identity())) {
-      TARN_TRY(const std::size_t next, all ? most_selective(left, in_play) : 0U);
-      TARN_TRY(Matches found, evaluate(*left[next].second, in_play));
-      left.erase(left.begin() + static_cast<std::ptrdiff_t>(next));
-      for (std::size_t z = 0; z < matches.size(); ++z) {
-        if (in_play[z] == 0) continue;
-        ZoneMatch& match = matches[z];
-        all ? match.intersect(std::move(found[z])) : match.unite(std::move(found[z]));
-        if (all && match.rows && !left.empty())
-          in_play[z] = std::min(in_play[z], match.rows->count());
-        if (!match.rows && (match.verdict == Verdict::none) == all) in_play[z] = 0;
-      }
-    }
-    return matches;
+  Form form_of(const Siblings::Step& step, Keys keys) {
+    if (step.joined_columns == 0) return form_of(*step.test, step.settles.empty() ? keys : Keys());
+    if (step.joined_columns > 1) return Form::several_columns;
+    return form_of(*step.settles[0]) == Form::needs_no_index ? Form::ranges : Form::spare;
   }
 
-  /// `children` are sorted by their forms. A cheap lookup of keys goes first without more ado,
-  /// since opening the other indexes to compare would cost as much.
-  Result<std::size_t> most_selective(std::span<const std::pair<Form, const ScanFilter*>> children,
-                                     const InPlay& in_play) {
-    if (children.size() == 1 || children[0].first == Form::needs_no_index) return 0U;
+  Result<Matches> evaluate(const ScanFilter& node, InPlay in_play, Keys keys) {
+    if (!node.is_leaf()) return combine(node.children, node.is_all_of(), std::move(in_play), keys);
+    return node.partition_index ? judge_zones(node) : ask(node, std::move(in_play));
+  }
+
+  /// The AND of `children` if `all`, and otherwise their OR.
+  Result<Matches> combine(std::span<const ScanFilter> children, bool all, InPlay in_play,
+                          Keys keys) {
+    Siblings siblings(children, all, std::move(in_play), keys);
+    Steps left;
+    for (const Siblings::Step& step : siblings.steps())
+      left.emplace_back(form_of(step, keys), &step);
+    if (!all) TARN_CHECK(weigh_joined(left, siblings));
+    std::sort(left.begin(), left.end());
+    while (true) {
+      if (all) std::erase_if(left, [&](auto& each) { return !siblings.is_needed(*each.second); });
+      if (left.empty()) return std::move(siblings).finish();
+      TARN_TRY(const std::size_t next, all ? most_selective(left, siblings) : 0U);
+      const Siblings::Step& step = *left[next].second;
+      left.erase(left.begin() + static_cast<std::ptrdiff_t>(next));
+      if (!siblings.is_needed(step)) continue;
+      TARN_TRY(Matches found, evaluate(*step.test, siblings.in_play_for(step),
+                                       step.settles.empty() ? keys : Keys()));
+      siblings.add(step, std::move(found), left.empty());
+    }
+  }
+
+  /// An OR needs all of its children. So the test of a key goes before them only if it is cheap, or
+  /// should pass over fewer rows than those that it spares. Of several, the best one does.
+  Status weigh_joined(Steps& steps, const Siblings& siblings) {
+    Form* best = nullptr;
+    double most_saved = 0;
+    bool is_chosen = false;
+    for (auto& [form, step] : steps) {
+      if (step->joined_columns == 0 || std::exchange(form, Form::spare) == Form::spare || is_chosen)
+        continue;
+      const InPlay in_play = siblings.in_play_for(*step);
+      TARN_TRY(const Cost cost, estimate(*step->test, in_play));
+      is_chosen = cost.is_cheap;
+      double saved = -cost.rows;
+      for (std::size_t i = 0; i < step->settles.size() && !is_chosen; ++i) {
+        TARN_TRY(const Cost spared, estimate(*step->settles[i], in_play));
+        saved += spared.rows;
+      }
+      if (is_chosen || saved > most_saved) std::tie(best, most_saved) = std::pair(&form, saved);
+    }
+    if (best) *best = Form::several_columns;
+    return {};
+  }
+
+  /// The step whose lookups should pass over the fewest rows. `steps` are sorted by their forms. A
+  /// cheap lookup of keys goes first without more ado, since opening the other indexes to compare
+  /// would cost as much.
+  Result<std::size_t> most_selective(const Steps& steps, const Siblings& siblings) {
+    const Form first = steps[0].first;
+    std::size_t rivals = steps.size();
+    while (first != Form::spare && steps[rivals - 1].first == Form::spare) --rivals;
+    if (rivals == 1 || first == Form::needs_no_index) return 0U;
     std::size_t best = 0;
     double fewest = 0;
-    for (std::size_t i = 0; i < children.size(); ++i) {
-      TARN_TRY(const Cost cost, estimate(*children[i].second, in_play));
-      if (i == 0 && children[0].first == Form::keys && cost.is_cheap) break;
+    for (std::size_t i = 0; i < rivals; ++i) {
+      const Siblings::Step& step = *steps[i].second;
+      TARN_TRY(const Cost cost, estimate(*step.test, siblings.in_play_for(step)));
+      if (i == 0 && first <= Form::keys && cost.is_cheap) break;
       if (i == 0 || cost.rows < fewest) std::tie(best, fewest) = std::pair(i, cost.rows);
     }
     return best;
@@ -326,7 +406,10 @@ class IndexLookup {
     }
     if (!rules_.leaves_out_unindexed) return matches;
     TARN_CHECK(shards_.await_proof());
-    if (!has_index(test)) return matches;
+    if (!leaves_out(test)) return matches;
+    for_each_key_run(test, [&](const RunUse& use, bool /*leads*/) {
+      for (std::size_t z = use.first_zone; z < use.end_zone; ++z) in_play[z] = 0;
+    });
     choose_runs(test, in_play, {}, lookup_of);
     for (std::size_t z = 0; z < in_play.size(); ++z) {
       if (in_play[z] != 0 && lookup_of[z] == no_lookup) matches[z].verdict = Verdict::none;
@@ -401,6 +484,7 @@ class IndexLookup {
   RunProof proof_;
   ShardLookups shards_;
   std::list<IndexedColumn> columns_;
+  std::vector<const Field*> keys_;  // the composite ones among those, if they have a run
   IndexAnswer answer_;
 };
 

@@ -19,7 +19,7 @@ inline constexpr std::string_view row_id_column = "_ROW_ID";
 struct ScanFilter {
   const Filter* bound;
   std::vector<ScanFilter> children{};
-  const Field* field = nullptr;  ///< Of a test of one of the table's columns.
+  const Field* field = nullptr;  ///< Of a test of a column, or of a composite key.
   std::string map_key{};         ///< `[k]` for one key of a map; otherwise empty.
   std::optional<std::size_t> partition_index{};
   bool is_primary_key = false;
@@ -52,7 +52,8 @@ struct ScanFilter {
   }
 
   bool is_all_of() const { return bound->kind == Filter::Kind::all_of; }
-  bool is_leaf() const { return !is_all_of() && bound->kind != Filter::Kind::any_of; }
+  /// The test of a composite key is a leaf, though it is bound to an AND or an OR.
+  bool is_leaf() const { return field || (!is_all_of() && bound->kind != Filter::Kind::any_of); }
   /// Whether it tests a column's value, and not its elements.
   bool tests_value() const { return bound->kind == Filter::Kind::column; }
   const ColumnFilter& values() const { return bound->values; }

@@ -13,15 +13,27 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/index/composite_key.hpp>
 #include <tarn/io/block_cache.hpp>
 #include <tarn/table/detail/decoded_manifest.hpp>
 #include <tarn/table/detail/provenance.hpp>
 
 namespace tarn::inline v1::detail {
 
-inline bool indexes_only(const IndexEntry& entry, std::int32_t field_id) {
-  return entry.global && entry.global->field_id == field_id &&
-         entry.global->extra_field_ids.empty();
+/// Those of its key's columns, in order.
+inline std::vector<std::int32_t> field_ids_of(const GlobalIndexEntry& entry) {
+  std::vector<std::int32_t> ids{entry.field_id};
+  ids.insert(ids.end(), entry.extra_field_ids.begin(), entry.extra_field_ids.end());
+  return ids;
+}
+
+/// Whether it is a global index on exactly the columns of `key`: see `index_key`.
+inline bool has_key(const IndexEntry& entry, const Field& key) {
+  const auto columns = key_columns(key);
+  if (!entry.global || columns.empty() || entry.global->field_id != columns[0].id) return false;
+  const std::vector<std::int32_t>& rest = entry.global->extra_field_ids;
+  return std::equal(rest.begin(), rest.end(), columns.begin() + 1, columns.end(),
+                    [](std::int32_t id, const Field& column) { return id == column.id; });
 }
 
 /// One payload of a global index.
@@ -57,13 +69,13 @@ struct Run {
   std::string column{};
 };
 
-/// The runs of one column, ascending by their first row.
+/// The runs of one column or composite key, ascending by their first row.
 class ColumnRuns : public std::deque<Run> {
  public:
   ColumnRuns(const Table& table, std::span<const IndexEntry> entries, const Field& column) {
     std::vector<const IndexEntry*> sorted;
     for (const IndexEntry& entry : entries) {
-      if (indexes_only(entry, column.id)) sorted.push_back(&entry);
+      if (has_key(entry, column)) sorted.push_back(&entry);
     }
     std::sort(sorted.begin(), sorted.end(), [](const IndexEntry* a, const IndexEntry* b) {
       return std::pair(run_key(*a), a) < std::pair(run_key(*b), b);

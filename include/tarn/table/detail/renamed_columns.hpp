@@ -32,6 +32,56 @@ inline Result<std::optional<std::int32_t>> former_id(const Table& table, const T
   return std::nullopt;
 }
 
+inline std::string outdated_name_note(std::string_view option, std::string_view name,
+                                      const Field* now) {
+  return concat("option ", quote(option), " names the column ", quote(name),
+                now ? ", which is now " + quote(now->name) : ", which is gone",
+                ". Update the option");
+}
+
+/// Gives the stored options of the column or key `from` to `to`.
+inline void move_field_options(const TableSchema& schema, std::string_view from,
+                               std::string_view to, Options::Map& options) {
+  const std::string prefix = concat("fields.", from, ".");
+  for (const auto& [key, value] : schema.options.entries()) {
+    if (!key.starts_with(prefix)) continue;
+    options.erase(key);
+    options.try_emplace(concat("fields.", to, ".", key.substr(prefix.size())), value);
+  }
+}
+
+/// Rewrites `options[option]`, which lists composite keys. One that has lost a column goes.
+inline Status follow_composite_keys(const Table& table, const std::string& option,
+                                    Options::Map& options, FollowedSchema& out) {
+  const TableSchema& schema = out.schema;
+  std::optional<std::string> followed;
+  for (const std::string_view key : split_names(*schema.options.find(option), ';')) {
+    std::string before;
+    std::string after;
+    bool is_whole = true;
+    for (const std::string_view name : split_names(key)) {
+      std::optional<std::int32_t> id;
+      if (!find_field(schema.fields, name)) {
+        TARN_TRY(id, former_id(table, schema, name));
+      }
+      const Field* now = id ? schema.find_by_id(*id) : nullptr;
+      if (id) out.notes.push_back(outdated_name_note(option, name, now));
+      is_whole = is_whole && (!id || (now && now->name.find_first_of(",;") == std::string::npos));
+      before += concat(",", name);
+      after += concat(",", now ? std::string_view(now->name) : name);
+    }
+    if (!is_whole) continue;
+    if (before != after) move_field_options(schema, before.substr(1), after.substr(1), options);
+    followed = concat(followed ? *followed + ";" : "", after.substr(1));
+  }
+  if (followed) {
+    options[option] = *std::move(followed);
+  } else {
+    options.erase(option);
+  }
+  return {};
+}
+
 /// A name that no column ever had stays, and so does whatever `overrides` declare.
 inline Result<FollowedSchema> follow_renames(const Table& table, const TableSchema& schema,
                                              const Options& overrides) {
@@ -47,7 +97,9 @@ inline Result<FollowedSchema> follow_renames(const Table& table, const TableSche
   FollowedSchema out{schema};
   Options::Map options = schema.options.entries();
   for (const auto& [key, list] : schema.options.entries()) {
-    if (!declared_name(key, all) || overrides.find(key)) continue;
+    if (overrides.find(key)) continue;
+    if (composite_type(key)) TARN_CHECK(follow_composite_keys(table, key, options, out));
+    if (!declared_name(key, all)) continue;
     std::optional<std::string> followed;
     for (std::string_view name : split_names(list)) {
       std::optional<std::int32_t> id;
@@ -56,19 +108,11 @@ inline Result<FollowedSchema> follow_renames(const Table& table, const TableSche
       }
       if (id) {
         const Field* now = schema.find_by_id(*id);
-        out.notes.push_back(concat("option ", quote(key), " names the column ", quote(name),
-                                   now ? ", which is now " + quote(now->name) : ", which is gone",
-                                   ". Update the option"));
+        out.notes.push_back(outdated_name_note(key, name, now));
         // No list can hold a name with a comma.
         if (!now || now->name.find(',') != std::string::npos) continue;
         if (!declared.insert(now->name).second) continue;
-        const std::string prefix = concat("fields.", name, ".");
-        for (const auto& [old_key, value] : schema.options.entries()) {
-          if (!old_key.starts_with(prefix)) continue;
-          options.erase(old_key);
-          options.try_emplace(concat("fields.", now->name, ".", old_key.substr(prefix.size())),
-                              value);
-        }
+        move_field_options(schema, name, now->name, options);
         name = now->name;
       }
       followed = followed ? concat(*followed, ",", name) : std::string(name);

@@ -29,26 +29,37 @@ struct Rewrites {
   std::multimap<std::int64_t, CompactedFile> compacted{};
 };
 
-/// Tells whether runs still describe a column.
+/// Tells whether runs still describe a column, or every column of a composite key.
 class RunJudge {
  public:
   /// The view has a snapshot.
-  RunJudge(const ViewState& view, const Field& column, Fetcher& fetcher)
+  RunJudge(const ViewState& view, const Field& key, Fetcher& fetcher)
       : view_(view),
-        column_(column),
+        key_(key),
         fetcher_(fetcher),
-        locator_(view.table, column.id, &fetcher),
         history_(view.folder(), view.snapshot->id, fetcher),
-        compactions_(view, fetcher) {}
+        compactions_(view, fetcher) {
+    for (const Field& column : key_columns(key))
+      locators_.emplace_back(view.table, column.id, &fetcher);
+  }
 
   /// Without data evolution a changed row leaves its file, and sequence numbers may count rows.
   static Result<bool> files_can_outdate(const ViewState& view) {
     return view.schema.schema->options.boolean("data-evolution.enabled", false);
   }
 
-  ColumnLocator& locator() { return locator_; }
+  const Field& key() const { return key_; }
 
-  /// Whether the run was built for the column's present type.
+  /// Whether `file` has a column of the key that was changed after `snapshot_id`.
+  Result<bool> is_written_after(const DataFileMeta& file, std::optional<std::int64_t> snapshot_id) {
+    for (ColumnLocator& locator : locators_) {
+      TARN_TRY(const auto stored, locator.find(file));
+      if (stored && stored->sequence > snapshot_id) return true;
+    }
+    return false;
+  }
+
+  /// Whether the run was built for the present types.
   Result<bool> has_present_type(const Run& run) {
     for (const Shard& shard : run.shards) {
       if (source_of(*shard.entry).schema_id >= view_.schema.schema->id) continue;
@@ -115,6 +126,31 @@ class RunJudge {
   /// any index of that row has seen it.
   Status note_rewrites(std::span<const DataFileMeta> group, const Run& run, std::int64_t live_at,
                        Rewrites& out) {
+    std::map<const DataFileMeta*, std::int64_t> compacted;
+    for (ColumnLocator& locator : locators_) {
+      TARN_TRY(const auto change, last_change(group, run, locator));
+      if (change && change->compacted) {
+        std::int64_t& last = compacted.try_emplace(change->compacted, INT64_MIN).first->second;
+        last = std::max(last, change->snapshot_id);
+      } else if (change) {
+        out.last = std::max(out.last.value_or(INT64_MIN), change->snapshot_id);
+      }
+    }
+    for (const auto& [file, last] : compacted) {
+      out.compacted.emplace(last, CompactedFile{file->file_name, row_range_of(*file),
+                                                file->max_sequence_number, live_at});
+    }
+    return {};
+  }
+
+  struct Change {
+    std::int64_t snapshot_id;
+    const DataFileMeta* compacted;  ///< If not null, this file may only have carried values over.
+  };
+
+  /// Of one column. Nothing if the run is known to have seen it.
+  static Result<std::optional<Change>> last_change(std::span<const DataFileMeta> group,
+                                                   const Run& run, ColumnLocator& locator) {
     std::int64_t birth = INT64_MAX;
     for (const DataFileMeta& file : group) birth = std::min(birth, file.min_sequence_number);
     std::size_t holders = 0;
@@ -122,22 +158,17 @@ class RunJudge {
     std::optional<std::int64_t> last;
     for (const DataFileMeta& file : group) {
       if (!overlap(row_range_of(file), run.range)) continue;
-      TARN_TRY(const auto stored, locator_.find(file));
+      TARN_TRY(const auto stored, locator.find(file));
       if (!stored) continue;
       ++holders;
       holder = &file;
       if (stored->sequence == birth && file.file_source == FileSourceKind::append) continue;
       last = std::max(last.value_or(INT64_MIN), stored->sequence);
     }
-    if (!last || (run.source && *last <= *run.source)) return {};
+    if (!last || (run.source && *last <= *run.source)) return std::nullopt;
     // Beside another holder, a compacted file might hide values that were not among its inputs.
-    if (holders == 1 && holder->file_source == FileSourceKind::compact) {
-      out.compacted.emplace(*last, CompactedFile{holder->file_name, row_range_of(*holder),
-                                                 holder->max_sequence_number, live_at});
-    } else {
-      out.last = std::max(out.last, last);
-    }
-    return {};
+    const bool is_carried = holders == 1 && holder->file_source == FileSourceKind::compact;
+    return Change{*last, is_carried ? holder : nullptr};
   }
 
   Result<bool> has_seen_snapshot(const Run& run, std::optional<std::int64_t> id) {
@@ -149,7 +180,7 @@ class RunJudge {
     return true;
   }
 
-  /// The schema that gave the column its present type, or 0 if it never had another.
+  /// The last schema that gave a column of the key its present type, or 0 if none had another.
   Result<std::int64_t> last_type_change() {
     constexpr std::int64_t batch = 16;
     const TableFolder& folder = view_.folder();
@@ -161,17 +192,21 @@ class RunJudge {
       }
       TARN_TRY(const auto earlier, if_found(folder.schema(id - 1, fetcher_)));
       if (!earlier) return id;
-      const Field* before = (*earlier)->find_by_id(column_.id);
-      if (!before) break;
-      if (!same_values(before->type, column_.type)) return id;
+      bool has_any = false;
+      for (const Field& column : key_columns(key_)) {
+        const Field* before = (*earlier)->find_by_id(column.id);
+        if (before && !same_values(before->type, column.type)) return id;
+        has_any = has_any || before;
+      }
+      if (!has_any) break;
     }
     return 0;
   }
 
   const ViewState& view_;
-  const Field& column_;
+  const Field& key_;
   Fetcher& fetcher_;
-  ColumnLocator locator_;
+  std::vector<ColumnLocator> locators_;
   IndexHistory history_;
   CompactionHistory compactions_;
   std::optional<std::int64_t> type_change_;

@@ -32,10 +32,9 @@ class RunProof {
            Fetcher& fetcher)
       : view_(view), manifests_(manifests), scope_(scope), fetcher_(fetcher) {}
 
-  /// Runs of one column must be added together.
-  void add(const Field& column, const Run& run) {
-    if (judges_.empty() || last_column_ != column.id) judges_.emplace_back(view_, column, fetcher_);
-    last_column_ = column.id;
+  /// Runs of one key must be added together.
+  void add(const Field& key, const Run& run) {
+    if (judges_.empty() || &judges_.back().key() != &key) judges_.emplace_back(view_, key, fetcher_);
     cases_.push_back({&run, &judges_.back()});
   }
 
@@ -242,8 +241,7 @@ class RunProof {
       });
       for (const ManifestEntry* entry : later) {
         TARN_CHECK(manifest.view_file(*entry, fetcher_.context().limits, raw_, file_));
-        TARN_TRY(const auto stored, each->judge->locator().find(file_));
-        each->is_suspect = stored && stored->sequence > each->run->source;
+        TARN_TRY(each->is_suspect, each->judge->is_written_after(file_, each->run->source));
         if (each->is_suspect) break;
       }
     }
@@ -256,7 +254,6 @@ class RunProof {
   Fetcher& fetcher_;
   std::vector<Case> cases_;
   std::list<RunJudge> judges_;
-  std::int32_t last_column_ = 0;
   Cases by_bucket_;
   Stage stage_ = Stage::types;
   std::vector<Doubt> doubts_;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -57,10 +58,27 @@ struct ViewState {
 
   const TableFolder& folder() const { return folder_of(table); }
 
-  /// `column` is a field of the schema.
-  const ColumnRuns& runs_of(const Field& column) const {
+  /// `key` is a field of the schema, or the `index_key` of several.
+  const ColumnRuns& runs_of(const Field& key) const {
+    std::vector<std::int32_t> ids = field_ids_of(key);
     const std::lock_guard lock(mutex);
-    return runs.try_emplace(column.id, table, indexes->entries, column).first->second;
+    return runs.try_emplace(std::move(ids), table, indexes->entries, key).first->second;
+  }
+
+  /// The composite keys that have an index, and all of whose columns the schema has.
+  const std::vector<Field>& composite_keys() const {
+    const std::lock_guard lock(mutex);
+    if (keys) return *keys;
+    std::set<std::vector<std::int32_t>> listed;
+    for (const IndexEntry& entry : indexes->entries) {
+      if (entry.global && !entry.global->extra_field_ids.empty())
+        listed.insert(field_ids_of(*entry.global));
+    }
+    std::vector<Field> found;
+    for (const std::vector<std::int32_t>& ids : listed) {
+      if (auto key = key_with_ids(schema.schema->fields, ids)) found.push_back(*std::move(key));
+    }
+    return keys.emplace(std::move(found));
   }
 
   Table table;
@@ -73,7 +91,8 @@ struct ViewState {
 
   mutable FolderListings listings;
   mutable std::mutex mutex;
-  mutable std::map<std::int32_t, ColumnRuns> runs;
+  mutable std::map<std::vector<std::int32_t>, ColumnRuns> runs;  ///< By field ids.
+  mutable std::optional<std::vector<Field>> keys;
   mutable Witnesses witnesses;
 };
 

@@ -53,6 +53,7 @@ class BTreeFile {
   const BlockFile<S>& parts() const { return parts_; }
   const KeyCodec& codec() const { return codec_; }
   const BTreeFooter& footer() const { return footer_; }
+  const Block& index() const { return index_; }
   std::size_t block_count() const { return index_.count; }
   /// If not, lookups test every key.
   bool keys_ascend() const { return keys_ascend_; }
@@ -120,6 +121,18 @@ class BTreeFile {
     });
   }
 
+  /// Calls `visit` with the Bloom filter, or with no bytes if reading it would cost more than the
+  /// blocks that it could save for this many keys.
+  Status with_bloom_filter(std::size_t keys, const Context& context, auto&& visit) const {
+    const Extent filter = footer_.bloom_filter;
+    if (keys == 0 || !use_bloom_filter_) return visit(Bytes());
+    const bool stays_in_memory =
+        parts_.in_tail(filter) || (parts_.cache() && filter.size <= parts_.cache()->budget() / 8);
+    if (!stays_in_memory && filter.size / keys > filter.offset / index_.count)
+      return visit(Bytes());
+    return parts_.with(filter, Framing::bare, context, visit);
+  }
+
   /// Calls `visit(block)` for the data block that the index block lists at `number`.
   Status with_block(std::size_t number, const Context& context, auto&& visit) const {
     TARN_TRY(const Extent handle, block_handle(index_, number));
@@ -181,18 +194,6 @@ class BTreeFile {
         footer_.bloom_filter.size == 0 || footer_.bloom_filter.end() == footer_.index_block.offset;
     if (end + between == footer_.index_block.offset && bloom_in_place) return {};
     return corrupt("the footer's handles do not fit the file").at(parts_.body_size());
-  }
-
-  /// Calls `visit` with the filter, or with no bytes if reading it would cost more than the blocks
-  /// that it could save for this many keys.
-  Status with_bloom_filter(std::size_t keys, const Context& context, auto&& visit) const {
-    const Extent filter = footer_.bloom_filter;
-    if (keys == 0 || !use_bloom_filter_) return visit(Bytes());
-    const bool stays_in_memory =
-        parts_.in_tail(filter) || (parts_.cache() && filter.size <= parts_.cache()->budget() / 8);
-    if (!stays_in_memory && filter.size / keys > filter.offset / index_.count)
-      return visit(Bytes());
-    return parts_.with(filter, Framing::bare, context, visit);
   }
 
   bool may_hold(Bytes bloom_filter, const Datum& key) const {

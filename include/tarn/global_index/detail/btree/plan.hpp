@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <boost/container/small_vector.hpp>
 
@@ -22,6 +23,16 @@ inline Result<Extent> block_handle(const Block& index, std::size_t i) {
   }
   return corrupt("the index block has a malformed handle").at(index.file_offset);
 }
+
+/// Ascending stretches of a block's entries, each from a first one up to an end.
+using EntryRuns = boost::container::small_vector<std::pair<std::size_t, std::size_t>, 4>;
+
+/// Finds the wanted entries of a block whose keys a `KeyCodec` cannot compare.
+class EntryChooser {
+ public:
+  virtual ~EntryChooser() = default;
+  virtual Status choose(const Block& block, EntryRuns& out) const = 0;
+};
 
 /// The data blocks that some key ranges touch. Finding both ends of each range in the index block
 /// first leaves keys to compare only in the blocks where a range starts or stops.
@@ -70,6 +81,18 @@ class BTreePlan {
     return {};
   }
 
+  /// In place of keys and ranges: blocks `first` up to `end`, which follow any before. They are
+  /// taken whole if `chooser` is null. A plan has at most one chooser, which must outlive it.
+  Status add_blocks(std::size_t first, std::size_t end, const EntryChooser* chooser) {
+    if (chooser) chooser_ = chooser;
+    for (std::size_t block = first; block < end; ++block) {
+      TARN_CHECK(add_block(block));
+      visits_.back().is_chosen = chooser != nullptr;
+      steps_.emplace_back();
+    }
+    return {};
+  }
+
   std::span<const Extent> blocks() const { return {blocks_.data(), blocks_.size()}; }
 
   /// The place of `blocks()[i]` in the index block.
@@ -78,7 +101,7 @@ class BTreePlan {
   /// Whether every key of `blocks()[i]` is in one range.
   bool takes_whole(std::size_t i) const {
     const Step& step = steps_[visits_[i].first_step];
-    return !step.from && !step.to && !step.key;
+    return !step.from && !step.to && !step.key && !visits_[i].is_chosen;
   }
 
   /// Calls `visit(first, end)`, which returns a `Status`, for each ascending run of the entries of
@@ -88,6 +111,12 @@ class BTreePlan {
                       const Context& context, auto&& visit) const {
     count(context, &Counters::blocks_scanned);
     if (residual || !takes_whole(i)) count(context, &Counters::blocks_searched);
+    if (visits_[i].is_chosen) {
+      EntryRuns runs;
+      TARN_CHECK(chooser_->choose(block, runs));
+      for (const auto& [first, end] : runs) TARN_CHECK(visit(first, end));
+      return {};
+    }
     const std::size_t end_step = i + 1 < visits_.size() ? visits_[i + 1].first_step : steps_.size();
     for (std::size_t s = visits_[i].first_step, first = 0; s < end_step; ++s) {
       TARN_TRY(const std::size_t end, locate(steps_[s], block, first));
@@ -114,6 +143,7 @@ class BTreePlan {
   struct Visit {
     std::size_t number;
     std::size_t first_step;
+    bool is_chosen = false;
   };
 
   std::size_t last_block() const { return visits_.empty() ? 0 : visits_.back().number; }
@@ -154,6 +184,7 @@ class BTreePlan {
   const Block& index_;
   const KeyCodec& codec_;
   const Key& first_key_;
+  const EntryChooser* chooser_ = nullptr;
   boost::container::small_vector<Extent, 4> blocks_;
   boost::container::small_vector<Visit, 4> visits_;
   boost::container::small_vector<Step, 4> steps_;

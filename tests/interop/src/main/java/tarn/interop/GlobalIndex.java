@@ -41,6 +41,13 @@ final class GlobalIndex {
     indexer = Release.indexer(indexType, field, new Options(options));
   }
 
+  /** A BTree whose key is all of these columns. */
+  GlobalIndex(RowType key, Map<String, String> options) {
+    sorts = true;
+    rowType = key;
+    indexer = Release.compositeIndexer(key.getFields(), new Options(options));
+  }
+
   /** What a manifest entry would say of the file. */
   static GlobalIndexIOMeta describe(Path file, long rowCount, byte[] meta) throws IOException {
     return Release.fileMeta(paimonPath(file), Files.size(file), rowCount, meta);
@@ -75,16 +82,29 @@ final class GlobalIndex {
     return Release.finish(writer, ids.size()).get(0).meta();
   }
 
+  /** Indexes all the columns as one key; returns the metadata. */
+  byte[] writeComposite(Path file, Rows rows) throws IOException {
+    GlobalIndexSingleColumnWriter writer = writer(file);
+    for (long id : rows.idsByAllColumns()) {
+      writer.write(rows.paimonRow(id), id);
+    }
+    return Release.finish(writer, rows.size()).get(0).meta();
+  }
+
+  GlobalIndexReader reader(GlobalIndexIOMeta file) {
+    return Release.reader(indexer, FILES, file, ForkJoinPool.commonPool());
+  }
+
   /** The ascending ids that a new reader selects, or nothing when it cannot narrow. */
   Optional<List<Long>> query(GlobalIndexIOMeta file, Predicate predicate) {
-    GlobalIndexReader reader = Release.reader(indexer, FILES, file, ForkJoinPool.commonPool());
+    GlobalIndexReader reader = reader(file);
     try (GlobalIndexEvaluator evaluator =
              new GlobalIndexEvaluator(rowType, field -> List.of(reader))) {
       return evaluator.evaluate(predicate).map(GlobalIndex::ids);
     }
   }
 
-  private static List<Long> ids(GlobalIndexResult result) {
+  static List<Long> ids(GlobalIndexResult result) {
     List<Long> ids = new ArrayList<>();
     result.results().forEach(ids::add);
     return ids;

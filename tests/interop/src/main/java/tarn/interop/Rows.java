@@ -70,6 +70,17 @@ final class Rows {
     return postings;
   }
 
+  /** In the order of a composite key of every column, with equal keys by ascending id. */
+  List<Long> idsByAllColumns() {
+    Comparator<Long> order = (a, b) -> 0;
+    for (int i = 0; i < columns.size(); i++) {
+      int position = i;
+      order = order.thenComparing(
+          id -> value(id, position), Comparator.nullsFirst(columns.get(i)::compare));
+    }
+    return ids().stream().sorted(order).toList();
+  }
+
   RowType rowType() {
     RowType.Builder builder = RowType.builder();
     columns.forEach(column -> builder.field(column.name, column.type));

@@ -2,10 +2,12 @@ package tarn.interop;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.globalindex.GlobalIndexIOMeta;
 import org.apache.paimon.globalindex.GlobalIndexReader;
+import org.apache.paimon.globalindex.GlobalIndexResult;
 import org.apache.paimon.globalindex.GlobalIndexSingleColumnWriter;
 import org.apache.paimon.globalindex.GlobalIndexer;
 import org.apache.paimon.globalindex.KeySerializer;
@@ -26,6 +28,14 @@ final class Release {
 
   static GlobalIndexer indexer(String indexType, DataField field, Options options) {
     return GlobalIndexer.create(indexType, field, options);
+  }
+
+  static GlobalIndexer compositeIndexer(List<DataField> key, Options options) {
+    throw new UnsupportedOperationException("composite keys are newer than Paimon " + VERSION);
+  }
+
+  static Optional<GlobalIndexResult> askComposite(GlobalIndexReader reader, Predicate predicate) {
+    throw new UnsupportedOperationException("composite keys are newer than Paimon " + VERSION);
   }
 
   static List<ResultEntry> finish(GlobalIndexSingleColumnWriter writer, long rowCount) {

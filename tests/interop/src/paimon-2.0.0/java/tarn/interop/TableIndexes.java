@@ -31,6 +31,10 @@ final class TableIndexes {
     return messages;
   }
 
+  static List<CommitMessage> buildComposite(FileStoreTable table, String... columns) {
+    throw new UnsupportedOperationException("composite keys are newer than this release");
+  }
+
   /** Empty: this release has neither the predicate nor the multivalue index. */
   static Optional<Predicate> arrayContains(PredicateBuilder builder, int field, Object element) {
     return Optional.empty();

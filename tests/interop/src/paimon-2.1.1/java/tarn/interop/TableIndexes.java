@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.globalindex.GlobalIndexBuilderUtils;
@@ -17,6 +19,7 @@ import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.ProjectedRow;
 
 /** The calls about a table's global indexes whose form depends on the Paimon release. */
 final class TableIndexes {
@@ -54,6 +57,39 @@ final class TableIndexes {
       table.newReadBuilder().withReadType(type).newRead().createReader(split).forEachRemaining(
           row -> rows.add(copier.copy(row)));
       rows.sort(byKey);
+      messages.addAll(writer.buildForSinglePartition(GlobalIndexBuilderUtils.calcRowRange(split),
+          split.partition(), rows.iterator(), scan.get().scanSnapshotId()));
+    }
+    return messages;
+  }
+
+  /** As {@code buildMissing}, for a composite key. */
+  static List<CommitMessage> buildComposite(FileStoreTable table, String... columns)
+      throws Exception {
+    List<CommitMessage> messages = new ArrayList<>();
+    List<String> key = List.of(columns);
+    var scan = new SortedGlobalIndexScanner(table, "btree").withIndexFields(key).incrementalScan();
+    if (scan.isEmpty()) {
+      return messages;
+    }
+    RowType type = SpecialFields.rowTypeWithRowId(table.rowType().project(key));
+    InternalRowSerializer copier = new InternalRowSerializer(type);
+    Comparator<InternalRow> byKey = (a, b) -> 0;
+    for (int i = 0; i < columns.length; i++) {
+      byKey = byKey.thenComparing(
+          InternalRow.createFieldGetter(type.getTypeAt(i), i)::getFieldOrNull,
+          Comparator.nullsFirst(KeySerializer.create(type.getTypeAt(i)).createComparator()));
+    }
+    int[] keyPlaces = IntStream.range(0, columns.length).toArray();
+    var writer = new SortedGlobalIndexWriter(table, "btree").withIndexFields(key);
+    for (DataSplit split :
+        GlobalIndexBuilderUtils.splitByContiguousRowRange(scan.get().entries())) {
+      List<InternalRow> rows = new ArrayList<>();
+      table.newReadBuilder().withReadType(type).newRead().createReader(split).forEachRemaining(
+          row -> rows.add(copier.copy(row)));
+      rows.sort(byKey);
+      rows.replaceAll(row
+          -> GenericRow.of(ProjectedRow.from(keyPlaces).replaceRow(row), row.getLong(columns.length)));
       messages.addAll(writer.buildForSinglePartition(GlobalIndexBuilderUtils.calcRowRange(split),
           split.partition(), rows.iterator(), scan.get().scanSnapshotId()));
     }
