@@ -146,8 +146,7 @@ TEST(Limits, ForgedRowCountsAreRefused) {
       files, "/t", "k INT",
       {{"global-index.btree.index-columns", "k"}, {"sorted-index.records-per-file", "1"}});
   writer.commit({{writer.new_file(1'000'000'000)}});
-  const auto view =
-      ok(TableView::latest(writer.table({.limits = {.max_payload_bytes = mebibyte}})));
+  const auto view = ok(TableView::latest(writer.table()));
   const IndexFamilies families{scalar_family()};
   EXPECT_TRUE(over(plan_indexes(view, ok(validate_declarations(view.schema(), families)), families),
                    "the size of the plan"));
