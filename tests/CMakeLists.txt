@@ -15,6 +15,12 @@ function(tarn_add_tests name)
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+# Stands in for a test that this build cannot run, so that ctest lists it as skipped.
+function(tarn_skip_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+endfunction()
+
 # The fixture `name` installs this folder's requirements.txt into ${venv}.
 macro(tarn_add_python_environment name)
   find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

@@ -3,6 +3,7 @@
 # still opens.
 
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize")
+  tarn_skip_test(compatibility "the other tests cover the same code under the sanitizers")
   return()
 endif()
 

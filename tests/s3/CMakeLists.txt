@@ -5,8 +5,8 @@ if(NOT TARN_INTEROP)
 endif()
 
 if(NOT TARGET tarn_parquet)
-  add_test(NAME s3.scan COMMAND ${CMAKE_COMMAND} -E echo "Arrow's Parquet library was not found")
-  set_tests_properties(s3.scan PROPERTIES LABELS interop SKIP_REGULAR_EXPRESSION "not found")
+  tarn_skip_test(s3.scan "Arrow's Parquet library was not found")
+  set_tests_properties(s3.scan PROPERTIES LABELS interop)
   return()
 endif()
 
