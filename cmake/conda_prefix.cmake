@@ -6,6 +6,11 @@ function(tarn_use_conda_prefix)
       nlohmann_json snappy xsimd>=13 xxhash zstd)
   string(SHA256 wanted "${packages}")
   set(stamp ${TARN_CONDA_PREFIX}/tarn-${wanted}.stamp)
+  # The demo leaves out Arrow, which is most of the download. A later build adds it.
+  if(TARN_BUILD_DEMO AND NOT tarn_builds_programs AND NOT EXISTS ${stamp})
+    list(FILTER packages INCLUDE REGEX "^(croaring|libboost|nlohmann_json|xsimd|xxhash|zstd)")
+    set(stamp ${TARN_CONDA_PREFIX}/tarn-demo-${wanted}.stamp)
+  endif()
 
   if(NOT EXISTS ${stamp})
     find_program(TARN_CONDA NAMES micromamba mamba conda)
@@ -20,7 +25,11 @@ function(tarn_use_conda_prefix)
     execute_process(
       COMMAND ${TARN_CONDA} ${action} --yes --quiet --prefix ${TARN_CONDA_PREFIX}
               --override-channels --channel conda-forge ${packages}
-      COMMAND_ERROR_IS_FATAL ANY)
+      RESULT_VARIABLE status)
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR "${TARN_CONDA} could not install tarn's dependencies from conda-forge. "
+                          "To build without it, configure with -DTARN_CONDA=OFF.")
+    endif()
     file(TOUCH ${stamp})
   endif()
 

@@ -3,6 +3,7 @@
 
 include(FetchContent)
 set(tarn_fetches_sources ON)
+set(TARN_SOURCES_URL https://github.com CACHE STRING "Where the sources of missing packages are")
 
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # the plain variables below override the packages' options
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -19,10 +20,41 @@ set(SNAPPY_BUILD_BENCHMARKS OFF)
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(INSTALL_GTEST OFF)
 
+# Stops with a list of what to install, where FetchContent would stop with a log of failed downloads.
+function(tarn_require_source name repository)
+  string(TOUPPER ${name} upper)
+  string(TOLOWER ${name} lower)
+  file(GLOB fetched ${FETCHCONTENT_BASE_DIR}/${lower}-src/*)
+  if(fetched OR FETCHCONTENT_SOURCE_DIR_${upper})
+    return()
+  endif()
+  execute_process(COMMAND git ls-remote ${TARN_SOURCES_URL}/${repository}.git HEAD
+                  RESULT_VARIABLE status TIMEOUT 30 OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0)
+    return()
+  endif()
+
+  set(advice
+      "Boost 1.74 (libboost-dev)" "roaring 2.1.2 (libroaring-dev)" "xsimd 10 (libxsimd-dev)"
+      "xxHash 0.8 (libxxhash-dev)" "zstd (libzstd-dev)" "lz4 (liblz4-dev)"
+      "libdeflate (libdeflate-dev)" "snappy (libsnappy-dev)" "CLI11 2 (libcli11-dev)"
+      "nlohmann_json 3.11 (nlohmann-json3-dev)" "GTest 1.12 (libgtest-dev)"
+      "benchmark 1.8 (libbenchmark-dev)")
+  list(JOIN tarn_missing "|" names)
+  list(FILTER advice INCLUDE REGEX "^(${names}) ")
+  list(JOIN advice "\n  " advice)
+  message(FATAL_ERROR
+    "tarn needs these packages, in at least these versions. Debian's names are in parentheses.\n"
+    "  ${advice}\n"
+    "Install them, or put micromamba on PATH, which will. They cannot be built from source, because "
+    "git is missing or cannot reach ${TARN_SOURCES_URL}.")
+endfunction()
+
 # `folder` holds the package's CMakeLists.txt; "none" fetches its headers alone.
 macro(tarn_fetch name repository tag folder)
   if(${name} IN_LIST tarn_missing)
-    FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git
+    tarn_require_source(${name} ${repository})
+    FetchContent_Declare(${name} GIT_REPOSITORY ${TARN_SOURCES_URL}/${repository}.git
                          GIT_TAG ${tag} GIT_SHALLOW ON GIT_SUBMODULES "" SOURCE_SUBDIR ${folder} SYSTEM)
     FetchContent_MakeAvailable(${name})
   endif()
@@ -48,8 +80,9 @@ tarn_fetch(GTest google/googletest v1.17.0 .)
 tarn_fetch(benchmark google/benchmark v1.9.4 .)
 
 if(Boost IN_LIST tarn_missing)
+  tarn_require_source(Boost boostorg/boost)
   FetchContent_Declare(Boost SOURCE_SUBDIR none
-    URL https://github.com/boostorg/boost/releases/download/boost-1.87.0/boost-1.87.0-b2-nodocs.tar.xz)
+    URL ${TARN_SOURCES_URL}/boostorg/boost/releases/download/boost-1.87.0/boost-1.87.0-b2-nodocs.tar.xz)
   FetchContent_MakeAvailable(Boost)
   tarn_adopt(Boost::headers ${boost_SOURCE_DIR})
 endif()
