@@ -91,7 +91,8 @@ Workload workload_of(const std::string& name) {
   if (name.starts_with("skip")) {
     const std::uint32_t high = low + std::max(1U, rows / groups) - 1;
     Workload out{{}, b.between(low, high)};
-    for (std::uint32_t i = 0; i < groups; ++i) out.ordinals.emplace_back(i * size + low, i * size + high);
+    for (std::uint32_t i = 0; i < groups; ++i)
+      out.ordinals.emplace_back(i * size + low, i * size + high);
     return out;
   }
   if (rows >= size) {
@@ -139,7 +140,8 @@ void run_build(benchmark::State& state, bool is_composite) {
 
 [[maybe_unused]] const bool registered = [] {
   const std::string prefix = "composite/pairs/";
-  for (const std::string name : {"point", "range-0.01", "range-1", "range-10", "range-50", "skip-1"}) {
+  for (const std::string name :
+       {"point", "range-0.01", "range-1", "range-10", "range-50", "skip-1"}) {
     for (const bool warm : {true, false}) {
       const std::string label = prefix + name + (warm ? "/warm" : "/fresh");
       benchmark::RegisterBenchmark(label + "/tarn", run_pairs, name, warm);

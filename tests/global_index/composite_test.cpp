@@ -42,7 +42,8 @@ File build(const Field& key, const std::vector<Values>& rows, const Options& opt
     std::vector<std::optional<Key>> keys;
     for (const Field& column : key_columns(key)) {
       const Value& value = rows[id][keys.size()];
-      keys.push_back(value.is_null() ? std::nullopt : std::optional(ok(to_key(value, column.type))));
+      keys.push_back(value.is_null() ? std::nullopt
+                                     : std::optional(ok(to_key(value, column.type))));
     }
     ok(builder.add(std::vector<std::optional<Datum>>(keys.begin(), keys.end()), id));
   }
@@ -147,7 +148,7 @@ class Scenario {
     using namespace std::string_view_literals;
     using Doubles = std::numeric_limits<double>;
     constexpr std::int64_t integers[] = {INT32_MIN, -1, 0, 1, 2, 255, 256, INT32_MAX};
-    constexpr std::string_view texts[] = {"",     "\0"sv,   "a",      "a\0"sv,     "a\0b"sv,
+    constexpr std::string_view texts[] = {"",      "\0"sv,    "a",       "a\0"sv,      "a\0b"sv,
                                           "a\x7f", "a\u00e9", "\u6587a", "\U0001f600", "b"};
     constexpr double doubles[] = {-Doubles::infinity(), -1.5, -0.0, 0.0, Doubles::denorm_min(), 2,
                                   Doubles::quiet_NaN()};
@@ -387,7 +388,8 @@ TEST(Composite, MetadataRulesAFileOutUnlessItIsCutShort) {
   const IndexKind& kind = *scalar_index_kinds().find("btree", /*is_composite=*/true);
   const File file = build(key_of("a STRING, b TIMESTAMP(9)"), {{"k", Value::timestamp(5, 300)}});
   const auto may_match = [&](Bytes meta, std::string_view where) {
-    return kind.may_match(meta, file.key, ok(bind_predicate(file.where(where), key_columns(file.key))));
+    return kind.may_match(meta, file.key,
+                          ok(bind_predicate(file.where(where), key_columns(file.key))));
   };
   EXPECT_TRUE(ok(may_match(file.meta, "a = 'k'")));
   EXPECT_FALSE(ok(may_match(file.meta, "a = 'k' AND b IS NULL")));

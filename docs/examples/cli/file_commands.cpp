@@ -72,7 +72,8 @@ tarn::Result<Request> make_request(const Arguments& arguments) {
   }
   if (arguments.key) {
     if (request.schema.empty()) return usage_error("--key needs --schema, for its columns' types");
-    TARN_TRY(request.key, from_arguments(tarn::find_key(request.schema, *arguments.key).within("--key")));
+    TARN_TRY(request.key,
+             from_arguments(tarn::find_key(request.schema, *arguments.key).within("--key")));
   }
   TARN_TRY(request.options, parse_options(arguments.options));
   request.context.float_order = arguments.float_order;

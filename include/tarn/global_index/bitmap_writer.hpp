@@ -98,7 +98,8 @@ class BitmapGlobalEncoder {
     return list_key(key, bitmap, out);
   }
 
-  [[gnu::noinline]] Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink /*sink*/) {
+  [[gnu::noinline]] Status add_packed(Bytes key, const RowSet& rows, FileOutput& out,
+                                      AnySink /*sink*/) {
     if (!options_.multivalue) non_null_.add(rows);
     TARN_TRY(const Extent bitmap, place(out, [&] { write_roaring64(out, rows); }));
     return list_key(key, bitmap, out);

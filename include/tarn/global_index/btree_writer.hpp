@@ -67,7 +67,8 @@ class BTreeEncoder {
   }
 
   /// `rows` has at least two ids. It may drain `out` to `sink`.
-  [[gnu::noinline]] Status add_packed(Bytes key, const RowSet& rows, FileOutput& out, AnySink sink) {
+  [[gnu::noinline]] Status add_packed(Bytes key, const RowSet& rows, FileOutput& out,
+                                      AnySink sink) {
     TARN_CHECK(options_.file_version == 1 ? add_list(key, rows, out, sink)
                                           : add_gaps_or_bitmap(key, rows, out.context()));
     return end_key(key, out);

@@ -63,8 +63,8 @@ inline IndexKind scalar_kind(ScalarType type) {
 
 }  // namespace detail
 
-/// `btree`, `bitmap`, `multivalue`, `fm` and the `btree` of a composite key, for reading. Copy it to
-/// add kinds of the host's own.
+/// `btree`, `bitmap`, `multivalue`, `fm` and the `btree` of a composite key, for reading. Copy it
+/// to add kinds of the host's own.
 inline const IndexKinds& scalar_index_kinds() {
   static const IndexKinds kinds = [] {
     IndexKinds all;

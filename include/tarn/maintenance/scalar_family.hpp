@@ -127,8 +127,8 @@ class ScalarFamily final : public IndexFamily {
 
 }  // namespace detail
 
-/// Builds `btree`, `bitmap` and `multivalue` indexes, and the `btree` of a composite key. Validation
-/// refuses a compression that `context` has no codec for.
+/// Builds `btree`, `bitmap` and `multivalue` indexes, and the `btree` of a composite key.
+/// Validation refuses a compression that `context` has no codec for.
 inline std::shared_ptr<const IndexFamily> scalar_family(const Context& context = {}) {
   return std::make_shared<const detail::ScalarFamily>(context);
 }

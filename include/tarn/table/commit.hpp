@@ -198,7 +198,8 @@ class IndexCommit {
       unseen.erase(entry.file_name);
       if (changes_.retired.contains(entry.file_name)) return {};
       if (entry.global &&
-          !overlapping(added[{entry.type, field_ids_of(*entry.global)}], entry.global->rows).empty()) {
+          !overlapping(added[{entry.type, field_ids_of(*entry.global)}], entry.global->rows)
+               .empty()) {
         return invalid("a new index overlaps ", quote(entry.file_name), ", which is not retired");
       }
       return out.add(record);

@@ -170,8 +170,8 @@ inline Result<std::uint64_t> shard_width(const IndexDefinition& definition) {
 
 }  // namespace detail
 
-/// Resolves one index, declared or not. `column` is a column's name or, for a composite key, several
-/// between commas. `type` is a payload type, or `vector` for the algorithm in
+/// Resolves one index, declared or not. `column` is a column's name or, for a composite key,
+/// several between commas. `type` is a payload type, or `vector` for the algorithm in
 /// `fields.<column>.global-index.vector.index-type`. `overrides` beat the column's JSON options,
 /// which beat the table's. For a vector index, every spelling of a setting, `fields.<column>.<key>`
 /// included, ends up as `<algorithm>.<key>`, and the metric as `<algorithm>.metric`.

@@ -144,7 +144,8 @@ inline Result<const IndexFamily*> family_for(const IndexFamilies& families,
   }
   if (is_composite) {
     return unsupported("none of the given index families can build an index of type ",
-                       quote(definition.type), " on the composite key ", quote(definition.key().name),
+                       quote(definition.type), " on the composite key ",
+                       quote(definition.key().name),
                        ". Paimon has such keys only in btree indexes");
   }
   return unsupported("column ", quote(definition.column.name), " asks for a global index of type ",

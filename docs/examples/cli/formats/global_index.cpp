@@ -124,7 +124,8 @@ tarn::Result<Report> describe_key(const tarn::Key& stored, const tarn::Field& ke
 }
 
 tarn::Result<Report> inspect_btree(const tarn::AnySource& file, const Request& request) {
-  if (!has_composite_key(request)) return inspect<tarn::BTreeReader<tarn::AnySource>>(file, request);
+  if (!has_composite_key(request))
+    return inspect<tarn::BTreeReader<tarn::AnySource>>(file, request);
   TARN_TRY(const auto summary,
            tarn::CompositeBTreeReader::verify(file, *request.key, request.context));
   Report ends = Report::object();
@@ -151,8 +152,8 @@ tarn::Result<Report> build_btree(const std::string& rows, tarn::AnySink out,
   tarn::TemporaryFileSystem spills(spill_folder());
   TARN_TRY(const auto sort, sort_options(request, spills));
   TARN_TRY(const auto options, from_arguments(tarn::BTreeWriteOptions::from(request.options)));
-  TARN_TRY(auto builder, from_arguments(tarn::CompositeBTreeBuilder::create(*request.key, options,
-                                                                            sort, request.context)));
+  TARN_TRY(auto builder, from_arguments(tarn::CompositeBTreeBuilder::create(
+                             *request.key, options, sort, request.context)));
   std::vector<std::optional<tarn::Key>> keys(columns.size());
   std::vector<std::optional<tarn::Datum>> values;
   TARN_CHECK(
@@ -216,23 +217,24 @@ tarn::Result<Report> inspect_fm(const tarn::AnySource& file, const Request& requ
 
 std::vector<Format> global_index_formats() {
   using tarn::AnySink, tarn::AnySource, tarn::Bytes, tarn::Predicate;
-  std::vector<Format> formats{{"btree", [](Bytes, Bytes tail) { return tarn::BTreeFooter::recognises(tail); },
-           global::inspect_btree, global::query_btree, global::build_btree},
-          {"bitmap-global",
-           [](Bytes, Bytes tail) { return tarn::BitmapGlobalFooter::recognises(tail); },
-           global::inspect<tarn::BitmapGlobalReader<AnySource>>,
-           [](const AnySource& file, const Predicate& where, const Request& request) {
-             return global::query(false, file, where, request);
-           },
-           [](const std::string& rows, AnySink out, const Request& request) {
-             return global::build("bitmap", rows, out, request);
-           }},
-          {"fm", [](Bytes, Bytes tail) { return tarn::FmReader::recognises(tail); },
-           global::inspect_fm, global::query_fm, global::build_fm},
-          {.name = "multivalue",
-           .build = [](const std::string& rows, AnySink out, const Request& request) {
-             return global::build("multivalue", rows, out, request);
-           }}};
+  std::vector<Format> formats{
+      {"btree", [](Bytes, Bytes tail) { return tarn::BTreeFooter::recognises(tail); },
+       global::inspect_btree, global::query_btree, global::build_btree},
+      {"bitmap-global",
+       [](Bytes, Bytes tail) { return tarn::BitmapGlobalFooter::recognises(tail); },
+       global::inspect<tarn::BitmapGlobalReader<AnySource>>,
+       [](const AnySource& file, const Predicate& where, const Request& request) {
+         return global::query(false, file, where, request);
+       },
+       [](const std::string& rows, AnySink out, const Request& request) {
+         return global::build("bitmap", rows, out, request);
+       }},
+      {"fm", [](Bytes, Bytes tail) { return tarn::FmReader::recognises(tail); }, global::inspect_fm,
+       global::query_fm, global::build_fm},
+      {.name = "multivalue",
+       .build = [](const std::string& rows, AnySink out, const Request& request) {
+         return global::build("multivalue", rows, out, request);
+       }}};
   for (Format& format : formats) format.takes_key = true;
   return formats;
 }

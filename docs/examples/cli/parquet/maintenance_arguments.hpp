@@ -28,8 +28,9 @@ struct IndexChoice {
   std::string drop;
 
   void add_options(CLI::App& command) {
-    CLI::Option* first =
-        command.add_option("--build", build, "Build just this index, as COLUMN=TYPE, or A,B=btree for a composite key");
+    CLI::Option* first = command.add_option(
+        "--build", build,
+        "Build just this index, as COLUMN=TYPE, or A,B=btree for a composite key");
     command.add_option("--drop", drop, "Retire this index, as COLUMN=TYPE")->excludes(first);
   }
 

@@ -36,8 +36,7 @@ class ColumnPlanner {
     TARN_TRY(rule_, CoalescingRule::of(definition_.options));
     TARN_TRY(const Coverage coverage, index_coverage(view_, key_, definition_.type));
     for (const IndexRun& run : coverage.outdated) retire(run);
-    TARN_CHECK(
-        checker.check(entries_of(coverage.runs), key_, &family, definition_.options));
+    TARN_CHECK(checker.check(entries_of(coverage.runs), key_, &family, definition_.options));
     TARN_CHECK(keep_compatible(coverage.runs, family, checker));
     find_gaps();
     for (const auto& [bucket, gaps] : gaps_) TARN_CHECK(plan_bucket(*bucket, gaps));
@@ -74,8 +73,8 @@ class ColumnPlanner {
         if (!is_damage(fit.error())) return std::move(fit).error().within(quote(entry->file_name));
         TARN_TRY(diagnosis, Diagnosis::of(fit.error()));
       }
-      plan_.notes.push_back(concat("the index ", quote(entry->file_name), " of ", describe_key(key_),
-                                   " is to be rebuilt: ", diagnosis.reason));
+      plan_.notes.push_back(concat("the index ", quote(entry->file_name), " of ",
+                                   describe_key(key_), " is to be rebuilt: ", diagnosis.reason));
       return std::nullopt;
     }
     return worst;

@@ -95,7 +95,8 @@ class OptionSpelling {
     if (key.starts_with("fields.")) return column_doubt(key, schema);
     if (std::find(keys_.begin(), keys_.end(), key) != keys_.end()) return std::nullopt;
     // A host may declare types of its own, and Elasticsearch's index has keys without end.
-    if (declared_name(key, {}) || composite_type(key) || key.starts_with("global-index.es-index.")) return std::nullopt;
+    if (declared_name(key, {}) || composite_type(key) || key.starts_with("global-index.es-index."))
+      return std::nullopt;
     const std::string_view family = key.substr(0, key.find('.'));
     const bool is_ours = family == "global-index" || family == "sorted-index" ||
                          family == "btree-index" || family == "bitmap-index" ||

@@ -34,7 +34,8 @@ class RunProof {
 
   /// Runs of one key must be added together.
   void add(const Field& key, const Run& run) {
-    if (judges_.empty() || &judges_.back().key() != &key) judges_.emplace_back(view_, key, fetcher_);
+    if (judges_.empty() || &judges_.back().key() != &key)
+      judges_.emplace_back(view_, key, fetcher_);
     cases_.push_back({&run, &judges_.back()});
   }
 

@@ -19,7 +19,8 @@ class TupleCursor final : public KeyCursor {
       : codec_(codec),
         filter_(std::move(filter)),
         search_(file, codec, TupleFilter(filter_, codec)),
-        stored_(file, [this](BTreePlan& plan) { return search_.plan(plan); }, walk, memory),
+        stored_(
+            file, [this](BTreePlan& plan) { return search_.plan(plan); }, walk, memory),
         components_(memory) {}
   TupleCursor(const TupleCursor&) = delete;
   TupleCursor& operator=(const TupleCursor&) = delete;

@@ -40,12 +40,13 @@ inline Result<bool> composite_may_match(Bytes meta, const Field& key, const Filt
 }
 
 inline IndexKind composite_btree_kind() {
-  return {.name = std::string(composite_btree_type),
-          .recognises = [](Bytes, Bytes tail, const Field&) { return BTreeFooter::recognises(tail); },
-          .answers = [](const Field&, const Filter&) { return true; },
-          .may_match = composite_may_match,
-          .open = open_composite,
-          .is_composite = true};
+  return {
+      .name = std::string(composite_btree_type),
+      .recognises = [](Bytes, Bytes tail, const Field&) { return BTreeFooter::recognises(tail); },
+      .answers = [](const Field&, const Filter&) { return true; },
+      .may_match = composite_may_match,
+      .open = open_composite,
+      .is_composite = true};
 }
 
 }  // namespace tarn::inline v1::detail

@@ -59,7 +59,8 @@ class TupleSearch final : public EntryChooser {
     }
     if (filter_.matches(view_of(first))) add_run(0, 1, out);
     if (block.count == 1) return {};
-    TARN_CHECK(choose_between(filter_, block, 1, block.count - 1, view_of(first), view_of(last), out));
+    TARN_CHECK(
+        choose_between(filter_, block, 1, block.count - 1, view_of(first), view_of(last), out));
     if (filter_.matches(view_of(last))) add_run(block.count - 1, block.count, out);
     return {};
   }
@@ -91,8 +92,8 @@ class TupleSearch final : public EntryChooser {
   }
 
   /// Blocks `first` up to `end`, whose keys come after `low` and end with `high`.
-  Status plan_blocks(const TupleFilter& filter, std::size_t first, std::size_t end, TupleView low, TupleView high,
-                     BTreePlan& out) const {
+  Status plan_blocks(const TupleFilter& filter, std::size_t first, std::size_t end, TupleView low,
+                     TupleView high, BTreePlan& out) const {
     const Block& index = file_.index();
     if (!codec_.may_precede(low, high)) return codec_.out_of_order().at(index.file_offset);
     if (!has_candidate(low, high)) return {};
@@ -111,8 +112,8 @@ class TupleSearch final : public EntryChooser {
   }
 
   /// Entries `first` up to `end`, whose neighbours have the keys `low` and `high`.
-  Status choose_between(const TupleFilter& filter, const Block& block, std::size_t first, std::size_t end, TupleView low,
-                        TupleView high, EntryRuns& out) const {
+  Status choose_between(const TupleFilter& filter, const Block& block, std::size_t first,
+                        std::size_t end, TupleView low, TupleView high, EntryRuns& out) const {
     if (!codec_.may_precede(low, high)) return codec_.out_of_order().at(block.file_offset);
     if (first == end) return {};
     if (const Outcomes outcomes = filter.between(low, high); !outcomes.is_mixed()) {

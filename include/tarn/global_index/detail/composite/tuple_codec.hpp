@@ -102,7 +102,8 @@ class TupleCodec {
         return false;
       }
     }
-    return at == end && std::to_integer<unsigned>(stored[header_size() - 1]) >> (size() - 1) % 8 < 2;
+    return at == end &&
+           std::to_integer<unsigned>(stored[header_size() - 1]) >> (size() - 1) % 8 < 2;
   }
 
   Result<Tuple> decode(Bytes stored) const {
@@ -197,7 +198,8 @@ class TupleCodec {
       case Form::millis:
         return take<IntegerOrder<std::int64_t, nanos_per_milli>>(8, at, end, out);
       case Form::nanos:  // up to the last byte of the varint that follows the milliseconds
-        for (width = 9; std::cmp_less(width, end - at) && at[width - 1] >= std::byte{0x80};) ++width;
+        for (width = 9; std::cmp_less(width, end - at) && at[width - 1] >= std::byte{0x80};)
+          ++width;
         return take<NanosOrder>(width, at, end, out);
       case Form::wide_decimal:
         return load_varint(at, end, width) && take<WideDecimalOrder>(width, at, end, out);

@@ -57,7 +57,9 @@ class TupleFilter {
 
   bool matches(TupleView key) const { return matches(nodes_[0], key.data()) != is_negated_; }
 
-  Outcomes of_any_key() const { return oriented(judge_box(nodes_[0], {nullptr, 0, before_null, past_all})); }
+  Outcomes of_any_key() const {
+    return oriented(judge_box(nodes_[0], {nullptr, 0, before_null, past_all}));
+  }
 
   /// Of the keys that a file may have after `low` and before `high`.
   Outcomes between(TupleView low, TupleView high) const {
@@ -122,7 +124,8 @@ class TupleFilter {
   Outcomes between(const Node& node, TupleView low, TupleView high) const {
     const std::size_t size = codec_->size();
     std::size_t split = 0;
-    while (split < size && low[split] == high[split] && !codec_->is_zero(split, low[split])) ++split;
+    while (split < size && low[split] == high[split] && !codec_->is_zero(split, low[split]))
+      ++split;
     if (split == size) return {};
     Outcomes all =
         judge_box(node, {low.data(), split, just_below(split, low), just_above(split, high)});
@@ -215,11 +218,12 @@ class TupleFilter {
     const auto reaches = [&](const Key& bound) {  // whether no value is above `low` and below it
       if (!is_text) return bound.number <= low.number + 1;
       const std::string_view text = bound.bytes;
-      return Datum(bound.number, text.substr(0, text.size() - (text.ends_with('\0') ? 1 : 0))) <= low;
+      return Datum(bound.number, text.substr(0, text.size() - (text.ends_with('\0') ? 1 : 0))) <=
+             low;
     };
     const auto ranges = test.values->ranges().list();
-    const auto first = std::partition_point(ranges.begin(), ranges.end(),
-                                            [&](const KeyRange& range) { return reaches(range.to); });
+    const auto first = std::partition_point(
+        ranges.begin(), ranges.end(), [&](const KeyRange& range) { return reaches(range.to); });
     if (first == ranges.end() || first->from.view() >= high) return all |= Outcomes::certain(false);
     const bool covers = reaches(first->from) && high <= first->to.view();
     return all |= {true, !covers || test.values->tests_keys()};

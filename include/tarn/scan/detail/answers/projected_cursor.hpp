@@ -134,7 +134,8 @@ class ProjectedCursor final : public KeyCursor {
                taken != values.size()) {
       return wrong_key_type("a value is out of range", columns[taken].type);
     }
-    entries_.push_back({flat_ ? 0 : values[0].number, start, bytes_.size() - start, first_id, rows});
+    entries_.push_back(
+        {flat_ ? 0 : values[0].number, start, bytes_.size() - start, first_id, rows});
     if (!order_ || projection_.must_sort) return {};
     const Datum rank = projection_.sorting == Sorting::every_column ? key_of(entries_.back())
                        : is_null_component(values[0])               ? order_->null()
@@ -146,9 +147,8 @@ class ProjectedCursor final : public KeyCursor {
   }
 
   void sort() {
-    std::sort(entries_.begin(), entries_.end(), [&](const Entry& a, const Entry& b) {
-      return order_->before(key_of(a), key_of(b));
-    });
+    std::sort(entries_.begin(), entries_.end(),
+              [&](const Entry& a, const Entry& b) { return order_->before(key_of(a), key_of(b)); });
     if (ids_.empty()) return;
     PodVector<std::uint64_t> sorted(ids_.memory());
     sorted.reserve(ids_.size());

@@ -63,10 +63,9 @@ public final class CompositeBench {
     try (GlobalIndexReader reader = index.reader(file)) {
       for (int basisPoints : new int[] {1, 100, 1000}) {
         int rows = (int) ((long) data.rows * basisPoints / 10_000);
-        Predicate where = rows < group
-            ? PredicateBuilder.and(
-                  is.equal(0, 12), is.between(1, group / 4L, group / 4L + rows - 1))
-            : is.between(0, 12, 12 + rows / group - 1);
+        Predicate where = rows < group ? PredicateBuilder.and(is.equal(0, 12),
+                                             is.between(1, group / 4L, group / 4L + rows - 1))
+                                       : is.between(0, 12, 12 + rows / group - 1);
         String name = "range-" + (basisPoints == 1 ? "0.01" : basisPoints / 100) + "/warm";
         time(name, 4, Math.max(1, 500 / basisPoints), () -> {
           long found =

@@ -26,7 +26,8 @@ final class CompositeGoldens {
           "timestamp3", "timestamp6", "ltz3"),
       new Case("nine-columns", BTreeOptions.DEFAULTS, 30, "boolean", "tinyint", "smallint", "time",
           "char", "date", "int", "varchar", "bigint"),
-      new Case("v2-bloom", BTreeOptions.blocksOf(128).version2().bloom(), 150, "boolean", "smallint"),
+      new Case(
+          "v2-bloom", BTreeOptions.blocksOf(128).version2().bloom(), 150, "boolean", "smallint"),
       new Case("v1-bloom", BTreeOptions.blocksOf(128).bloom(), 50, "varchar", "date"),
       new Case("zstd", BTreeOptions.blocksOf(1024).codec("zstd"), 80, "bigint", "bigint"));
 

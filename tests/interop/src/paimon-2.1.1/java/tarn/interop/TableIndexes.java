@@ -76,9 +76,9 @@ final class TableIndexes {
     InternalRowSerializer copier = new InternalRowSerializer(type);
     Comparator<InternalRow> byKey = (a, b) -> 0;
     for (int i = 0; i < columns.length; i++) {
-      byKey = byKey.thenComparing(
-          InternalRow.createFieldGetter(type.getTypeAt(i), i)::getFieldOrNull,
-          Comparator.nullsFirst(KeySerializer.create(type.getTypeAt(i)).createComparator()));
+      byKey =
+          byKey.thenComparing(InternalRow.createFieldGetter(type.getTypeAt(i), i)::getFieldOrNull,
+              Comparator.nullsFirst(KeySerializer.create(type.getTypeAt(i)).createComparator()));
     }
     int[] keyPlaces = IntStream.range(0, columns.length).toArray();
     var writer = new SortedGlobalIndexWriter(table, "btree").withIndexFields(key);
@@ -89,7 +89,8 @@ final class TableIndexes {
           row -> rows.add(copier.copy(row)));
       rows.sort(byKey);
       rows.replaceAll(row
-          -> GenericRow.of(ProjectedRow.from(keyPlaces).replaceRow(row), row.getLong(columns.length)));
+          -> GenericRow.of(
+              ProjectedRow.from(keyPlaces).replaceRow(row), row.getLong(columns.length)));
       messages.addAll(writer.buildForSinglePartition(GlobalIndexBuilderUtils.calcRowRange(split),
           split.partition(), rows.iterator(), scan.get().scanSnapshotId()));
     }

@@ -138,10 +138,12 @@ final class CompositeInteropTest {
     JsonNode report = tarn("scan", "--where", "k > 9", "--select", "k,_ROW_ID,s");
     assertEquals(large.size(), report.get("rows").size());
     for (JsonNode row : report.get("rows")) {
-      Order order = large.stream().filter(o -> o.id() == row.get("_ROW_ID").asLong()).findAny().get();
+      Order order =
+          large.stream().filter(o -> o.id() == row.get("_ROW_ID").asLong()).findAny().get();
       assertEquals(order.s() + order.k(), row.get("s").asText() + row.get("k").asText());
     }
-    assertEquals(large.size(), tarn("scan", "--where", "k > 9", "--count").get("rows_matched").asInt());
+    assertEquals(
+        large.size(), tarn("scan", "--where", "k > 9", "--count").get("rows_matched").asInt());
 
     List<Long> ofS2 = orders.orders()
                           .stream()
@@ -149,9 +151,11 @@ final class CompositeInteropTest {
                           .map(o -> (long) o.k())
                           .sorted()
                           .toList();
-    assertEquals(ofS2.get(0), tarn("scan", "--where", "s = 's2'", "--min", "k").get("min").asLong());
+    assertEquals(
+        ofS2.get(0), tarn("scan", "--where", "s = 's2'", "--min", "k").get("min").asLong());
     assertEquals(ofS2.subList(0, 5),
-        numbers(tarn("scan", "--where", "s = 's2'", "--select", "s,k", "--order-by", "k", "--limit", "5"),
+        numbers(tarn("scan", "--where", "s = 's2'", "--select", "s,k", "--order-by", "k", "--limit",
+                    "5"),
             "k"));
   }
 }
