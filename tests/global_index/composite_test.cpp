@@ -266,8 +266,11 @@ File build_with_tied_zeros(const Scenario& scenario) {
     if (a.is_null() || b.is_null()) return !b.is_null();
     return std::is_lt(Oracle(FloatOrder::zeros_equal).compare(a, b));
   };
-  std::stable_sort(ids.begin(), ids.end(), [&](std::uint64_t a, std::uint64_t b) {
+  const auto is_before = [&](std::uint64_t a, std::uint64_t b) {
     return std::ranges::lexicographical_compare(scenario.rows[a], scenario.rows[b], is_less);
+  };
+  std::sort(ids.begin(), ids.end(), [&](std::uint64_t a, std::uint64_t b) {
+    return is_before(a, b) || (!is_before(b, a) && a < b);
   });
   std::vector<std::pair<ByteVector, std::vector<std::uint64_t>>> entries;
   for (const std::uint64_t id : ids) {

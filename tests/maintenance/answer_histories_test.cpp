@@ -26,6 +26,10 @@ constexpr Condition conditions[] = {
     {"b IN (1, 4, 5)", [](Row& r, FloatOrder) { return r[1] == 1 || r[1] == 4 || r[1] == 5; }, "b"},
     {"b <> 3", [](Row& r, FloatOrder) { return r[1] && r[1] != 3; }, "b"},
     {"a > 1 AND b < 8", [](Row& r, FloatOrder) { return r[0] > 1 && r[1] && r[1] < 8; }},
+    {"a = 4", [](Row& r, FloatOrder) { return r[0] == 4; }},
+    {"a IN (2, 7) AND b >= 3",
+     [](Row& r, FloatOrder) { return (r[0] == 2 || r[0] == 7) && r[1] >= 3; }},
+    {"a > 7 OR b IS NULL", [](Row& r, FloatOrder) { return r[0] > 7 || !r[1]; }},
     {"a > 6 OR p = 1", [](Row& r, FloatOrder) { return r[0] > 6 || r[2] == 1; }},
     {"s LIKE '%b%'", [](Row& r, FloatOrder) { return r[4] >= 3 && r[4] <= 8; }, "s"},
     {"f >= 0",
@@ -43,6 +47,7 @@ struct Tally {
   int exact_statistics = 0;
   int guessed_tops = 0;  ///< Those that skipped manifests with no filter to skip them by.
   std::size_t keys = 0;
+  std::size_t tuples = 0;
 };
 
 /// One random query of a table, put to each kind of answer. It is of `column`, if one is given.
@@ -66,7 +71,9 @@ class Question {
     if (random.one_in(3)) query_.columns.emplace();
     if (random.one_in(6)) query_.options.files.use_statistics = false;
     for (auto [id, row] : table.live_rows()) {
-      if (condition.holds(row, context_.float_order)) truth_[id] = row[column_.id];
+      if (!condition.holds(row, context_.float_order)) continue;
+      truth_[id] = row[column_.id];
+      rows_[id] = row;
     }
     name = detail::concat(column_.name, order_.descending ? " DESC" : "",
                           order_.nulls_first ? " NULLS FIRST" : "", " WHERE ", condition.sql);
@@ -117,12 +124,8 @@ class Question {
   }
 
   void check_keys(Tally& tally) {
-    constexpr KeyForm forms[] = {KeyForm::values, KeyForm::with_row_ids, KeyForm::distinct};
-    KeyRequest request{column_.name, random_.pick(forms)};
-    request.batch_size = 1 + random_.below(20);
+    const KeyRequest request = random_request();
     const bool is_distinct = request.form == KeyForm::distinct;
-    if (is_distinct || random_.one_in(2)) request.order = order_;
-    if (request.order && !is_distinct && random_.one_in(2)) request.limit = random_limit();
     IndexKeyReader reader = ok(IndexKeyReader::open(view_, query_, request, context_));
     const Ids left = read(reader.left());
     std::set<std::uint64_t> seen(left.begin(), left.end());
@@ -138,6 +141,62 @@ class Question {
       }
       found.insert(found.end(), is_distinct ? number : 1, cell);
       ++tally.keys;
+    }
+    const std::uint64_t limit = request.limit.value_or(UINT64_MAX);
+    ASSERT_EQ(first(found, limit), first(cells_of(all_ids()), limit));
+  }
+
+  /// Some of the columns of `key`, in any order. It makes the first of them the question's.
+  void check_tuples(const char* key, Tally& tally) {
+    const Field whole = ok(find_key(view_.schema().fields, key));
+    Schema columns(key_columns(whole).begin(), key_columns(whole).end());
+    std::swap(columns[0], columns[random_.below(columns.size())]);
+    if (columns.size() > 2 && random_.one_in(2)) columns.pop_back();
+    column_ = columns[0];
+    for (auto& [id, cell] : truth_) cell = rows_[id][column_.id];
+
+    KeyRequest request = random_request();
+    for (const Field& column : std::span(columns).subspan(1))
+      request.extra_columns.push_back(column.name);
+    const bool is_distinct = request.form == KeyForm::distinct;
+    const auto tuple_of = [&](const std::function<Cell(std::size_t)>& cell_at) {
+      std::vector<Cell> tuple;
+      for (const Field& column : columns) {
+        const Cell cell = cell_at(tuple.size());
+        tuple.push_back(cell && is_distinct ? untied(*cell, column) : cell);
+      }
+      return tuple;
+    };
+    const auto true_tuple = [&](std::uint64_t id) {
+      return tuple_of([&](std::size_t i) { return rows_.at(id)[columns[i].id]; });
+    };
+    std::multiset<std::vector<Cell>> unseen;
+    for (const std::uint64_t id : all_ids()) unseen.insert(true_tuple(id));
+    IndexKeyReader reader = ok(IndexKeyReader::open(view_, query_, request, context_));
+    const Ids left = read(reader.left());
+    for (const std::uint64_t id : left) unseen.extract(true_tuple(id));
+    std::vector<Cell> found = cells_of(left);
+    std::set<std::vector<Cell>> given;
+    const auto schema = schema_to_arrow(reader.columns());
+    while (const auto batch = ok(reader.next())) {
+      const ArrowView rows = ok(ArrowView::of(*schema, **batch));
+      for (std::size_t row = 0; row < rows.size(); ++row, ++tally.tuples) {
+        const auto tuple = tuple_of([&](std::size_t i) {
+          const auto value = rows.children()[i].get(row);
+          return cell_of(value ? std::optional(Key(*value)) : std::nullopt, columns[i]);
+        });
+        const auto number = [&] {
+          return static_cast<std::uint64_t>(rows.children().back().value(row).number);
+        };
+        ASSERT_TRUE(request.form != KeyForm::with_row_ids || tuple == true_tuple(number()));
+        ASSERT_TRUE(given.insert(tuple).second || !is_distinct);
+        ASSERT_TRUE(!request.order || found.size() == left.size() ||
+                    rank(found.back()) <= rank(tuple[0]));
+        for (std::uint64_t i = 0; i < (is_distinct ? number() : 1); ++i) {
+          ASSERT_FALSE(unseen.extract(tuple).empty());
+          found.push_back(tuple[0]);
+        }
+      }
     }
     const std::uint64_t limit = request.limit.value_or(UINT64_MAX);
     ASSERT_EQ(first(found, limit), first(cells_of(all_ids()), limit));
@@ -172,6 +231,16 @@ class Question {
 
   std::uint64_t random_limit() { return random_.below(random_.one_in(2) ? 6 : truth_.size() + 3); }
 
+  KeyRequest random_request() {
+    constexpr KeyForm forms[] = {KeyForm::values, KeyForm::with_row_ids, KeyForm::distinct};
+    KeyRequest request{column_.name, random_.pick(forms)};
+    request.batch_size = 1 + random_.below(20);
+    const bool is_distinct = request.form == KeyForm::distinct;
+    if (is_distinct || random_.one_in(2)) request.order = order_;
+    if (request.order && !is_distinct && random_.one_in(2)) request.limit = random_limit();
+    return request;
+  }
+
   /// As a host would: it filters only where the plan says to.
   Ids read(const std::vector<PlannedSplit>& splits) const {
     const RowSet exact = ids_in(splits, /*only_exact=*/true);
@@ -195,17 +264,19 @@ class Question {
     return cells;
   }
 
-  Cell cell_of(const std::optional<Key>& key) const {
+  Cell cell_of(const std::optional<Key>& key) const { return cell_of(key, column_); }
+  static Cell cell_of(const std::optional<Key>& key, const Field& column) {
     for (std::int32_t cell = 0; key && cell < 10; ++cell) {
-      if (AnswerTable::value_of(cell, column_.type) == key) return cell;
+      if (AnswerTable::value_of(cell, column.type) == key) return cell;
     }
     EXPECT_FALSE(key) << "no row has this key";
     return std::nullopt;
   }
 
   /// Cells ascend as their values do, but 3 and 4 stand for the two zeros.
-  int untied(int cell) const {
-    return column_.type.is_floating() && context_.float_order != FloatOrder::paimon && cell == 3
+  int untied(int cell) const { return untied(cell, column_); }
+  int untied(int cell, const Field& column) const {
+    return column.type.is_floating() && context_.float_order != FloatOrder::paimon && cell == 3
                ? 4
                : cell;
   }
@@ -242,6 +313,7 @@ class Question {
   Query query_;
   bool is_unfiltered_ = false;
   std::map<std::uint64_t, Cell> truth_;  // the column, in the rows that match
+  std::map<std::uint64_t, Row> rows_;    // the whole of those rows
 };
 
 void change(AnswerTable& table, Random& random) {
@@ -309,6 +381,38 @@ TEST_P(AnswerHistories, AgreeWithAPlainScan) {
   EXPECT_GT(tally.exact_tops, 3);
   EXPECT_GT(tally.exact_statistics, 0);
   EXPECT_GT(tally.keys, 50);
+}
+
+TEST_P(AnswerHistories, AgreeWithAPlainScanThroughCompositeKeys) {
+  constexpr const char* keys[] = {"a,b", "s,f,a", "f,b"};
+  Random random(GetParam());
+  MemoryFiles files;
+  AnswerTable table(files,
+                    {{"global-index.btree.composite-keys", "a,b; s,f,a; f,b"},
+                     {"btree-index.block-size", "64 b"},
+                     {"sorted-index.records-per-file", "20"}},
+                    /*partitioned=*/GetParam() % 3 != 0);
+  BlockCache cache(1 << 20);
+  Tally tally;
+  for (int step = 0; step < 8; ++step) {
+    for (int i = 0; i < 2; ++i) change(table, random);
+    if (step == 4) table.set_options({{"global-index.btree.index-columns", "b"}});
+    if (step % 2 == 0) ok(maintain(table.table(), table.host()));
+    const SnapshotView views[] = {ok(SnapshotView::open(files, "/t")), table.view()};
+    for (int i = 0; i < 6; ++i) {
+      const std::span choices(conditions, i == 0 ? 1 : std::size(conditions));
+      Question question(table, random.pick(views), random, cache, choices);
+      SCOPED_TRACE(detail::concat("step ", step, ": ", question.name));
+      ASSERT_NO_FATAL_FAILURE(question.check_aggregates(tally));
+      ASSERT_NO_FATAL_FAILURE(question.check_first_rows(tally));
+      ASSERT_NO_FATAL_FAILURE(question.check_keys(tally));
+      ASSERT_NO_FATAL_FAILURE(question.check_tuples(random.pick(keys), tally));
+    }
+  }
+  EXPECT_GT(tally.whole_aggregates, 10);
+  EXPECT_GT(tally.exact_tops, 3);
+  EXPECT_GT(tally.keys, 50);
+  EXPECT_GT(tally.tuples, 50);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, AnswerHistories, testing::Range<std::uint64_t>(1, 5));

@@ -55,11 +55,13 @@ class AnswerTable : public ModelTable {
     for (const IndexEntry& entry : now.indexes()) {
       if (!entry.global) continue;
       const auto bytes = [](const auto& held) { return held ? Json(as_text(*held)) : Json(); };
+      const std::vector<std::int32_t>& more_ids = entry.global->extra_field_ids;
       entries.push_back(Json::array(
           {1, 0, as_text(entry.partition.serialize()), 0, entry.type, entry.file_name,
            entry.file_size, entry.row_count, nullptr, nullptr,
            Json::array({entry.global->rows.first, entry.global->rows.last, entry.global->field_id,
-                        nullptr, bytes(entry.global->meta), bytes(entry.global->source_meta)})}));
+                        more_ids.empty() ? Json() : Json(more_ids), bytes(entry.global->meta),
+                        bytes(entry.global->source_meta)})}));
     }
     for (const TableBucket& bucket : now.buckets()) entries.push_back(write_deletions(bucket));
     Snapshot snapshot = *now.snapshot();

@@ -92,7 +92,6 @@ class History {
 class Histories : public testing::TestWithParam<std::uint64_t> {};
 
 TEST_P(Histories, SkippedManifestsHideNoRow) {
-  using Row = ModelTable::Row;
   const std::pair<const char*, bool (*)(Row&)> queries[] = {
       {"a = 3", [](Row& r) { return r[0] == 3; }},
       {"a = 1 AND b = 2", [](Row& r) { return r[0] == 1 && r[1] == 2; }},

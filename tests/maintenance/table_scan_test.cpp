@@ -250,7 +250,6 @@ void random_write(ModelTable& model, Random& random) {
 }
 
 TEST(TableScan, NoHistoryLosesARow) {
-  using Row = ModelTable::Row;
   const std::pair<const char*, bool (*)(Row&)> queries[] = {
       {"a = 3", a_is_3},
       {"a > 4 AND b IS NULL", [](Row& r) { return r[0] > 4 && !r[1]; }},

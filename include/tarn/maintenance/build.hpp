@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include <tarn/maintenance/detail/key_feed.hpp>
 #include <tarn/maintenance/plan.hpp>
 #include <tarn/table/commit.hpp>
 
@@ -47,6 +48,8 @@ class CountingSink {
 inline Status feed_builder(const ShardTask& task, ColumnReader& reader, PayloadBuilder& builder,
                            const Context& context,
                            const std::function<void(std::uint64_t)>& on_rows) {
+  if (!task.definition.extra_columns.empty())
+    return feed_composite_key(task, reader, builder, context, on_rows);
   std::uint64_t next = task.rows.first;
   const auto advance = [&](std::uint64_t rows) {
     next += rows;
@@ -100,6 +103,7 @@ inline Result<std::optional<IndexEntry>> write_payload(const ShardTask& task,
   on_failure.add(path);
   TARN_CHECK(file->commit());
   on_failure.keep();
+  const std::vector<std::int32_t> ids = field_ids_of(task.definition.key());
   return IndexEntry{.partition = task.partition,
                     .bucket = task.bucket,
                     .type = type,
@@ -108,8 +112,8 @@ inline Result<std::optional<IndexEntry>> write_payload(const ShardTask& task,
                     .row_count = task.rows.size(),
                     .external_path = task.is_external ? std::optional(path) : std::nullopt,
                     .global = GlobalIndexEntry{task.rows,
-                                               task.definition.column.id,
-                                               {},
+                                               ids[0],
+                                               {ids.begin() + 1, ids.end()},
                                                std::move(meta),
                                                encode_source_meta(task.snapshot_id)}};
 }
@@ -120,7 +124,7 @@ inline bool answers(const ShardResult& result, const ShardTask& task) {
     return false;
   }
   const std::optional<IndexEntry>& entry = result.entry;
-  return !entry || (entry->type == result.type && indexes_only(*entry, result.field_id) &&
+  return !entry || (entry->type == result.type && has_key(*entry, task.definition.key()) &&
                     entry->global->rows == task.rows && entry->partition == task.partition &&
                     entry->bucket == task.bucket);
 }
@@ -194,7 +198,7 @@ inline Result<ShardResult> build_shard(const ShardTask& task, FileSystem& files,
                                        const BuildResources& resources = {},
                                        const std::function<void(std::uint64_t)>& on_rows = {}) {
   const IndexDefinition& definition = task.definition;
-  const std::string subject = detail::concat("indexing column ", quote(definition.column.name),
+  const std::string subject = detail::concat("indexing ", detail::describe_key(definition.key()),
                                              " from row id ", task.rows.first);
   TARN_CHECK(detail::check_job_id(task.job));
   TARN_TRY(const IndexFamily* family, detail::family_for(families, definition));

@@ -185,18 +185,19 @@ class MaintenanceRound {
   /// Keeps what was built before a lost race wherever the new plan reads the very same values, so
   /// that a long build is not starved by frequent appends. Returns the tasks that are left.
   std::vector<std::size_t> reuse_results(const std::vector<ShardTask>& tasks) {
-    std::map<std::pair<std::int32_t, std::uint64_t>, std::size_t> earlier;
-    for (std::size_t i = 0; i < built_for_.size(); ++i) {
-      earlier[{built_for_[i].definition.column.id, built_for_[i].rows.first}] = i;
-    }
+    const auto name_of = [](const ShardTask& task) {
+      return std::pair(field_ids_of(task.definition.key()), task.rows.first);
+    };
+    std::map<std::pair<std::vector<std::int32_t>, std::uint64_t>, std::size_t> earlier;
+    for (std::size_t i = 0; i < built_for_.size(); ++i) earlier[name_of(built_for_[i])] = i;
     const auto inputs = [](const ShardTask& task) {
       return std::tie(task.definition, task.partition, task.bucket, task.rows, task.slices,
-                      task.schema_id);
+                      task.extra_slices, task.schema_id);
     };
     std::vector<ShardResult> old = std::exchange(results_, std::vector<ShardResult>(tasks.size()));
     std::vector<std::size_t> missing;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
-      const auto twin = earlier.find({tasks[i].definition.column.id, tasks[i].rows.first});
+      const auto twin = earlier.find(name_of(tasks[i]));
       if (twin != earlier.end() && inputs(built_for_[twin->second]) == inputs(tasks[i])) {
         results_[i] = std::exchange(old[twin->second], {});
         // After a rollback, the id that it was built from may come to name a later snapshot.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include <tarn/answers.hpp>
@@ -31,11 +32,13 @@ class Answers {
 
   tarn::Result<tarn::PlanSummary> run() const {
     if (shape_.min || shape_.max) return aggregate();
-    if (const tarn::Field* key = sink_ ? only_key() : nullptr) return list_keys(*key);
+    if (const Names keys = sink_ ? key_columns() : Names(); !keys.empty()) return list_keys(keys);
     return shape_.limit ? cut_to_limit() : plan_all();
   }
 
  private:
+  using Names = std::vector<std::string>;
+
   tarn::Status visit_all(const std::vector<tarn::PlannedSplit>& splits) const {
     for (const auto& [split, plan] : splits) TARN_CHECK(visit_(split, plan));
     return {};
@@ -89,30 +92,39 @@ class Answers {
     return plan.summary;
   }
 
-  /// The one column that is needed beside `_ROW_ID`, if it has an index or is a partition key.
-  const tarn::Field* only_key() const {
+  /// The columns that are needed beside `_ROW_ID`, with that of any order first, if one index has
+  /// them all or they are one partition key.
+  Names key_columns() const {
     const tarn::TableSchema& table = view_.schema();
-    const tarn::Field* key = nullptr;
+    Names names;
+    std::vector<std::int32_t> ids;
     for (const tarn::Field& column : shape_.needed()) {
       const tarn::Field* own = tarn::find_field(table.fields, column.name);
-      if (own && key) return nullptr;
-      if (own) key = own;
+      const bool orders = shape_.order_by && shape_.order_by->name == column.name;
+      if (own ? !own->type.is_scalar() : orders) return {};
+      if (!own) continue;
+      names.insert(orders ? names.begin() : names.end(), own->name);
+      ids.push_back(own->id);
     }
-    if (!key || !key->type.is_scalar() || (shape_.order_by && shape_.order_by->name != key->name))
-      return nullptr;
-    const auto is_on_key = [&](const tarn::IndexEntry& entry) {
-      return entry.global && entry.global->field_id == key->id;
+    const auto has_all = [&](const tarn::IndexEntry& entry) {
+      return entry.global && std::ranges::all_of(ids, [&](std::int32_t id) {
+               return id == entry.global->field_id ||
+                      std::ranges::count(entry.global->extra_field_ids, id) != 0;
+             });
     };
     const bool is_indexed =
-        table.primary_keys.empty() && std::ranges::any_of(view_.indexes(), is_on_key);
-    const bool is_partition_key = std::ranges::count(table.partition_keys, key->name) != 0;
-    return is_indexed || is_partition_key ? key : nullptr;
+        table.primary_keys.empty() && std::ranges::any_of(view_.indexes(), has_all);
+    const bool is_partition_key =
+        names.size() == 1 && std::ranges::count(table.partition_keys, names[0]) != 0;
+    return is_indexed || is_partition_key ? names : Names();
   }
 
-  tarn::Result<tarn::PlanSummary> list_keys(const tarn::Field& key) const {
-    tarn::KeyRequest request{.column = key.name, .exact_summary = !shape_.limit};
+  tarn::Result<tarn::PlanSummary> list_keys(const Names& keys) const {
+    tarn::KeyRequest request{.column = keys[0],
+                             .exact_summary = !shape_.limit,
+                             .extra_columns = {keys.begin() + 1, keys.end()}};
     request.form =
-        shape_.needed().size() == 1 ? tarn::KeyForm::values : tarn::KeyForm::with_row_ids;
+        shape_.needed().size() == keys.size() ? tarn::KeyForm::values : tarn::KeyForm::with_row_ids;
     if (shape_.order_by) {
       request.order = shape_.order;
       request.limit = shape_.limit;

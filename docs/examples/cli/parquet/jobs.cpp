@@ -77,7 +77,7 @@ tarn::Result<Report> plan(const Arguments& arguments, const Output& output) {
       continue;
     }
     Report& shard = to_build.emplace_back(
-        describe_index(task.definition.type, task.definition.column.name, task.rows));
+        describe_index(task.definition.type, task.definition.key().name, task.rows));
     shard["task"] = folder.task_path(task);
     shard["result"] = result_beside(folder.task_path(task));
   }
@@ -116,7 +116,7 @@ tarn::Result<Report> build_shard(const Arguments& arguments, const Output& /*out
   TARN_TRY(const tarn::ShardResult result, run_task(task, open, memory.for_builders));
   TARN_CHECK(file.write(tarn::encode_message(result)));
   TARN_CHECK(file.commit());
-  Report report = describe_index(result.type, task.definition.column.name, result.rows);
+  Report report = describe_index(result.type, task.definition.key().name, result.rows);
   report["file_name"] = result.entry ? Report(result.entry->file_name) : Report();
   report["file_size"] = result.entry ? result.entry->file_size : 0;
   report["result"] = path;
@@ -131,7 +131,7 @@ tarn::Result<std::vector<tarn::ShardResult>> all_results(const JobFolder& folder
     if (!result) {
       return tarn::Error(
           tarn::ErrorCode::not_found,
-          "the shard of column " + tarn::quote(task.definition.column.name) + " from row id " +
+          "the shard of " + tarn::quote(task.definition.key().name) + " from row id " +
               std::to_string(task.rows.first) +
               " has not been built, or its index file has gone: run tarn build-shard on " +
               folder.task_path(task));

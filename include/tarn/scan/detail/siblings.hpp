@@ -57,9 +57,6 @@ class Siblings {
         in_play_(std::move(in_play)),
         matches_(in_play_.size(), {all ? Verdict::all : Verdict::none}) {
     for (const Field* key : keys) join(children, *key);
-    std::stable_sort(steps_.begin(), steps_.end(), [](const Step& a, const Step& b) {
-      return a.joined_columns > b.joined_columns;
-    });
     for (const ScanFilter& child : children) {
       steps_.push_back({&child});
       if (open_.contains(&child)) steps_.back().settles = {&child};
@@ -137,7 +134,10 @@ class Siblings {
     }
     step.test = &joined.test;
     step.joined_columns = columns.size();
-    steps_.push_back(std::move(step));
+    const auto is_narrower = [&](const Step& other) {
+      return other.joined_columns < columns.size();
+    };
+    steps_.insert(std::find_if(steps_.begin(), steps_.end(), is_narrower), std::move(step));
   }
 
   bool is_needed(const Step& step, std::size_t z) const {

@@ -10,6 +10,14 @@
 
 namespace tarn::inline v1::detail {
 
+inline constexpr std::string_view key_disorder = "keys are out of order";
+
+/// A file does not record its key type, so damage and a wrong type look alike.
+inline Error wrong_key_type(std::string_view symptom, const DataType& type) {
+  return corrupt(symptom, ": the index is damaged, or its keys are not ",
+                 type.with_nullable(true).to_string());
+}
+
 /// A key type's order, chosen once from a table so that readers need not be templates on it.
 class KeyCodec {
  public:
@@ -42,8 +50,14 @@ class KeyCodec {
     return decode(entry.key).at(block.file_offset);
   }
 
-  /// Fills `keys` with those of the entries from `first` on, which must ascend.
+  /// Fills `keys` with those of the entries from `first` on, which must ascend if they are typed.
   Status decode_ascending(const Block& block, std::size_t first, std::span<Datum> keys) const {
+    if (!is_typed()) {
+      for (Datum& key : keys) {
+        TARN_TRY(key, key_at(block, first++));
+      }
+      return {};
+    }
     const std::size_t good = table_->decode_ascending(block, first, keys);
     if (good == keys.size()) return {};
     TARN_CHECK(key_at(block, first + good));
@@ -69,23 +83,17 @@ class KeyCodec {
     return {};
   }
 
-  Error out_of_order() const { return wrong_type(disorder); }
+  Error out_of_order() const { return wrong_type(key_disorder); }
   /// Whether `out_of_order` made it. Blocks have checksums, so this is a writer's doing, and a
   /// table can do without the index.
   static bool is_out_of_order(const Error& error) {
     return error.code() == ErrorCode::corrupt &&
-           error.message().find(disorder) != std::string::npos;
+           error.message().find(key_disorder) != std::string::npos;
   }
 
-  /// A file does not record its key type, so damage and a wrong type look alike.
-  Error wrong_type(std::string_view symptom) const {
-    return corrupt(symptom, ": the index is damaged, or its keys are not ",
-                   type_.with_nullable(true).to_string());
-  }
+  Error wrong_type(std::string_view symptom) const { return wrong_key_type(symptom, type_); }
 
  private:
-  static constexpr std::string_view disorder = "keys are out of order";
-
   struct Table {
     Bytes (*encode)(Int128, KeyBuffer&);  ///< Null for text, which is stored as it is.
     std::optional<Datum> (*decode)(Bytes);

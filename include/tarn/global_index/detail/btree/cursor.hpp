@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory_resource>
 #include <optional>
 #include <span>
@@ -27,6 +28,13 @@ class BTreeCursor final : public BatchingCursor {
         blocks_(Framing::block, how.descending, memory),
         stretches_(memory),
         decoded_(memory) {}
+
+  /// Walks the entries that `planner` chooses, for keys that the file's codec cannot compare.
+  BTreeCursor(const BTreeFile<S>& file, std::function<Status(BTreePlan&)> planner, KeyWalk how,
+              std::pmr::memory_resource* memory)
+      : BTreeCursor(file, ColumnFilter(), how, memory) {
+    planner_ = std::move(planner);
+  }
 
  private:
   /// Consecutive entries of a block.
@@ -58,7 +66,7 @@ class BTreeCursor final : public BatchingCursor {
   Status make_plan(const Context& context) {
     TARN_CHECK(file_.check_ends(values_, context));
     BTreePlan plan = file_.new_plan();
-    TARN_CHECK(file_.plan_filter(plan, values_, context));
+    TARN_CHECK(planner_ ? planner_(plan) : file_.plan_filter(plan, values_, context));
     TARN_CHECK(file_.parts().check_parts(plan.blocks(), Framing::block, context));
     blocks_.start(plan.blocks());
     plan_.emplace(std::move(plan));
@@ -72,7 +80,8 @@ class BTreeCursor final : public BatchingCursor {
     TARN_TRY(const bool may_have_zero, spans_zero(block_, file_.codec()));
     if (may_have_zero) TARN_CHECK(file_.check_zeros(context));
     std::pmr::vector<Stretch> wanted(stretches_.get_allocator());
-    TARN_CHECK(plan_->for_each_run(blocks_.position(), block_, file_.residual_of(values_), context,
+    const ColumnFilter* residual = planner_ ? nullptr : file_.residual_of(values_);
+    TARN_CHECK(plan_->for_each_run(blocks_.position(), block_, residual, context,
                                    [&](std::size_t first, std::size_t end) {
                                      wanted.push_back({first, end - first});
                                      return Status();
@@ -91,8 +100,10 @@ class BTreeCursor final : public BatchingCursor {
     decoded_.resize(count);
     const std::span<Datum> keys(decoded_.data(), count);
     TARN_CHECK(file_.codec().decode_ascending(block_, first, keys));
-    if (last_key_ && !(descends ? keys.back() < *last_key_ : *last_key_ < keys.front()))
+    if (last_key_ && !(descends ? file_.codec().may_precede(keys.back(), *last_key_)
+                                : file_.codec().may_precede(*last_key_, keys.front()))) {
       return file_.codec().out_of_order().at(block_.file_offset);
+    }
     std::uint32_t ids[id_batch_room];
     bool are_single = false;
     if (suits_entry_kernels(block_, first, first + count)) {
@@ -145,6 +156,7 @@ class BTreeCursor final : public BatchingCursor {
 
   const BTreeFile<S>& file_;
   ColumnFilter values_;
+  std::function<Status(BTreePlan&)> planner_;  // in place of `values_`, if there is one
   std::optional<BTreePlan> plan_;
   PartWindow blocks_;
   Block block_;

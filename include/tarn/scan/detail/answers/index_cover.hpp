@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/scan/detail/answers/key_projection.hpp>
 #include <tarn/scan/detail/answers/part_values.hpp>
 #include <tarn/scan/detail/answers/planned_rows.hpp>
 
@@ -25,8 +26,9 @@ struct CoveringRun {
   };
 
   PlannedBranch* branch;
-  const Field* field;
+  const Field* field;  ///< Its key, which may be composite.
   RunUse use;
+  const KeyProjection* projection = nullptr;  ///< For a composite key.
   bool is_declined = false;
   std::optional<std::uint64_t> bytes{};  ///< About what a walk of all the wanted keys reads.
   std::vector<Piece> pieces{};           ///< Ascending.
@@ -54,21 +56,18 @@ struct EqualRows {
   RowSelection rows;
 };
 
-/// Chooses the parts whose values of one column come from its global indexes. A part is covered
-/// only if it is exact, and current runs have all of its ids.
+/// Chooses the parts whose values of one column, or of the `index_key` of several, come from global
+/// indexes. A part is covered only if it is exact, and current runs have all of its ids.
 class IndexCover {
  public:
   using PartTest = std::function<bool(const Part&)>;
 
-  IndexCover(PlannedRows& planned, const Field& column) : planned_(planned) {
-    const ScanFilter* test =
-        required_test(planned.branches().front().query.setup.filter, column.name);
+  IndexCover(PlannedRows& planned, const Field& column, Sorting sorting = Sorting::first_column)
+      : planned_(planned), column_(column), sorting_(sorting) {
+    const ScanFilter* test = required_test(planned.branches().front().query.setup.filter, column);
     has_test_ = test != nullptr;
     test_ = {Filter::Kind::column, column.name,
              test ? test->values() : ColumnFilter(KeyRanges::all(), /*matches_null=*/true)};
-    for (PlannedBranch& branch : planned.branches()) {
-      if (const Field* field = field_in(branch, column)) unsought_.emplace_back(&branch, field);
-    }
   }
 
   /// Covers what it can of the parts for which `is_wanted`, where a walk that stops after `limit`
@@ -77,9 +76,9 @@ class IndexCover {
     const auto is_candidate = [&](const Part& part) {
       return part.is_exact() && !part.is_idle() && is_wanted(part);
     };
-    if (std::any_of(planned_.parts.begin(), planned_.parts.end(), is_candidate)) {
-      for (const auto& [branch, field] : std::exchange(unsought_, {}))
-        TARN_CHECK(find_runs(*branch, *field));
+    if (std::any_of(planned_.parts.begin(), planned_.parts.end(), is_candidate) &&
+        !std::exchange(has_sought_runs_, true)) {
+      for (PlannedBranch& branch : planned_.branches()) TARN_CHECK(find_runs(branch));
     }
     for (bool has_changed = true; has_changed;) {
       assign(is_candidate);
@@ -96,10 +95,12 @@ class IndexCover {
   /// In place of `choose`, and before anything is planned: every row of the runs of the wanted
   /// buckets, whether or not it is live and they are current. A walk then gives only a guess.
   Status choose_unproven() {
-    for (const auto& [branch, field] : unsought_) {
-      const QueryScope& scope = branch->query.scope;
-      TARN_CHECK(add_runs(*branch, *field,
-                          [&](const Run& run) { return scope.wants_bucket(run.bucket); }));
+    for (PlannedBranch& branch : planned_.branches()) {
+      const auto is_wanted = [&](const Run& run) {
+        return branch.query.scope.wants_bucket(run.bucket);
+      };
+      if (const Field* field = field_in(branch, column_))
+        TARN_CHECK(add_runs(branch, {field}, is_wanted));
     }
     for (CoveringRun& run : runs_) {
       run.rows = run.use.run->range.size();
@@ -126,15 +127,20 @@ class IndexCover {
                        [](const CoveringRun* run) { return !run->use.is_usable(); });
   }
 
-  /// Puts `test` to `runs`, in one batch for each branch. `ask` calls a method of `ShardLookups`.
-  using Ask = std::function<Status(ShardLookups&, std::span<RunLookup>, const Field&)>;
-  Result<std::vector<RunLookup>> look_up(std::span<CoveringRun* const> runs, const Ask& ask) {
+  /// Looks up `values` of the column in `runs`, in one batch for each key of each branch.
+  using Ask = Status (ShardLookups::*)(std::span<RunLookup>, const Field&, const Filter&);
+  Result<std::vector<RunLookup>> look_up(std::span<CoveringRun* const> runs, Ask ask,
+                                         const ColumnFilter& values) {
     std::vector<RunLookup> lookups;
     for (CoveringRun* run : runs) lookups.push_back({&run->use});
     for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
-      while (end < runs.size() && runs[end]->branch == runs[first]->branch) ++end;
-      TARN_CHECK(ask(runs[first]->branch->shards, std::span(lookups).subspan(first, end - first),
-                     *runs[first]->field));
+      const CoveringRun& run = *runs[first];
+      while (end < runs.size() && runs[end]->branch == run.branch && runs[end]->field == run.field)
+        ++end;
+      const Filter test = run.projection ? run.projection->filter_with(values)
+                                         : Filter{Filter::Kind::column, column_.name, values};
+      TARN_CHECK((run.branch->shards.*ask)(std::span(lookups).subspan(first, end - first),
+                                           *run.field, test));
     }
     return lookups;
   }
@@ -142,11 +148,9 @@ class IndexCover {
   /// The covered rows that are NULL. Call it at most once for each choice.
   Result<std::vector<EqualRows>> null_rows() {
     std::vector<EqualRows> out;
-    if (!test_.values.matches_null()) return out;
-    const Filter is_null{Filter::Kind::column, test_.column, ColumnFilter({}, true)};
-    TARN_TRY(const auto lookups, look_up(chosen_, [&](auto& shards, auto some, auto& field) {
-               return shards.query(some, field, is_null);
-             }));
+    if (!test_.values.matches_null() || is_composite_key(column_)) return out;
+    TARN_TRY(const auto lookups,
+             look_up(chosen_, &ShardLookups::query, ColumnFilter({}, /*matches_null=*/true)));
     for (std::size_t i = 0; i < lookups.size(); ++i) {
       CoveringRun& run = *chosen_[i];
       const Match& nulls = lookups[i].match;
@@ -169,33 +173,60 @@ class IndexCover {
   }
 
  private:
+  /// An index key that has the wanted values.
+  struct KeySource {
+    const Field* key;
+    const KeyProjection* projection = nullptr;
+  };
+
+  /// The column's own indexes go before a composite key, unless the filter narrows a walk of that.
+  std::vector<KeySource> sources_of(const PlannedBranch& branch) {
+    std::vector<KeySource> sources;
+    if (const Field* field = field_in(branch, column_)) sources.push_back({field});
+    for (const Field& key : branch.query.state.composite_keys()) {
+      auto projection = KeyProjection::of(key, column_, branch.query.setup.filter, sorting_);
+      if (!projection) continue;
+      const bool goes_first = projection->tests_others && !projection->must_sort;
+      sources.insert(goes_first ? sources.begin() : sources.end(),
+                     {&key, &projections_.emplace_back(*std::move(projection))});
+    }
+    return sources;
+  }
+
   /// Adds the runs of the kinds that list their keys, as far as `is_wanted`.
-  Status add_runs(PlannedBranch& branch, const Field& field,
+  Status add_runs(PlannedBranch& branch, const KeySource& source,
                   const std::function<Result<bool>(const Run&)>& is_wanted) {
     const TableQuery& query = branch.query;
     TARN_TRY(const bool enabled, query.options().boolean("global-index.enabled", true));
     if (!enabled || !query.view.schema().primary_keys.empty()) return {};
     for (const IndexKind& kind : query.kinds().all()) {
-      for (const Run& run : query.state.runs_of(field)) {
-        if (run.type != kind.name || !kind.open || !kind.key_bounds) continue;
+      const bool lists_keys =
+          source.projection ? kind.is_composite : !kind.is_composite && kind.key_bounds;
+      if (!kind.open || !lists_keys) continue;
+      for (const Run& run : query.state.runs_of(*source.key)) {
+        if (run.type != kind.name) continue;
         TARN_TRY(const bool wanted, is_wanted(run));
-        if (wanted) runs_.push_back({&branch, &field, PlannedRows::use_of(branch, run, kind)});
+        if (!wanted) continue;
+        runs_.push_back(
+            {&branch, source.key, PlannedRows::use_of(branch, run, kind), source.projection});
       }
     }
     return {};
   }
 
   /// Adds the runs that have some planned rows, and has them judged.
-  Status find_runs(PlannedBranch& branch, const Field& field) {
+  Status find_runs(PlannedBranch& branch) {
     const LoadedFiles* files = ViewParts::files(branch.query.view);
-    RunJudge judge(branch.query.state, field, branch.query.fetcher);
-    TARN_CHECK(add_runs(branch, field, [&](const Run& run) -> Result<bool> {
-      const BucketParts& bucket = planned_.bucket_of(branch, run.bucket);
-      if (!bucket.are_disjoint || bucket.within(run.range).empty()) return false;
-      if (files) TARN_CHECK(judge.decide(run, files->find(run.bucket)));
-      if (run.state == RunState::undecided) branch.proof.add(field, run);
-      return true;
-    }));
+    for (const KeySource& source : sources_of(branch)) {
+      RunJudge judge(branch.query.state, *source.key, branch.query.fetcher);
+      TARN_CHECK(add_runs(branch, source, [&](const Run& run) -> Result<bool> {
+        const BucketParts& bucket = planned_.bucket_of(branch, run.bucket);
+        if (!bucket.are_disjoint || bucket.within(run.range).empty()) return false;
+        if (files) TARN_CHECK(judge.decide(run, files->find(run.bucket)));
+        if (run.state == RunState::undecided) branch.proof.add(*source.key, run);
+        return true;
+      }));
+    }
     return branch.shards.await_proof();
   }
 
@@ -238,7 +269,8 @@ class IndexCover {
     }
   }
 
-  /// A walk is taken to meet the selected rows evenly, so a limit cuts each run's bytes alike.
+  /// A walk is taken to meet the selected rows evenly, so a limit cuts each run's bytes alike,
+  /// unless its keys must all be read to be sorted.
   Result<bool> decline_costly(std::uint64_t limit) {
     double selected = 0;
     for (const CoveringRun* run : chosen_) selected += static_cast<double>(run->rows);
@@ -247,7 +279,8 @@ class IndexCover {
       double bytes = 0;
       for (const Shard& shard : run.use.run->shards)
         bytes += static_cast<double>(shard.entry->file_size);
-      return std::ceil(share * (run.bytes ? static_cast<double>(*run.bytes) : bytes));
+      if (run.bytes) bytes = static_cast<double>(*run.bytes);
+      return run.projection && run.projection->must_sort ? bytes : std::ceil(share * bytes);
     };
     const auto is_costly = [&](const CoveringRun& run) {
       return !is_worth_reading(static_cast<std::uint64_t>(std::min(cost_of(run), 1e18)), run.rows);
@@ -256,11 +289,10 @@ class IndexCover {
     // The size of its files is enough to tell that a run is cheap, and spares opening it.
     std::vector<CoveringRun*> unsure;
     for (CoveringRun* run : chosen_) {
-      if (has_test_ && !run->bytes && (budget || is_costly(*run))) unsure.push_back(run);
+      if ((has_test_ || run->projection) && !run->bytes && (budget || is_costly(*run)))
+        unsure.push_back(run);
     }
-    TARN_TRY(const auto lookups, look_up(unsure, [&](auto& shards, auto some, auto& field) {
-               return shards.estimate(some, field, test_);
-             }));
+    TARN_TRY(const auto lookups, look_up(unsure, &ShardLookups::estimate, test_.values));
     for (std::size_t i = 0; i < unsure.size(); ++i) unsure[i]->bytes = lookups[i].bytes;
     double total = 0;
     for (CoveringRun* run : chosen_) {
@@ -276,9 +308,12 @@ class IndexCover {
   }
 
   PlannedRows& planned_;
+  const Field& column_;
+  Sorting sorting_;
   Filter test_;
   bool has_test_ = false;
-  std::vector<std::pair<PlannedBranch*, const Field*>> unsought_;
+  bool has_sought_runs_ = false;
+  std::list<KeyProjection> projections_;
   std::list<CoveringRun> runs_;  // by branch, with the kinds that come first in front
   std::vector<CoveringRun*> chosen_;
   std::vector<bool> covered_;  // by the number of the part

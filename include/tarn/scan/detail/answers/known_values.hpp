@@ -13,7 +13,8 @@
 
 namespace tarn::inline v1::detail {
 
-/// The values of one column that a plan's indexes and metadata give, some rows at a time.
+/// The values that a plan's indexes and metadata give, some rows at a time. They are those of one
+/// column or, for the `index_key` of several, flat tuples.
 class KnownValues {
  public:
   /// Their ids are `first_id` plus each of `ids`, if they were asked for.
@@ -31,11 +32,12 @@ class KnownValues {
     }
   };
 
-  KnownValues(std::unique_ptr<PlannedRows> planned, Field column, const ShardMerge::Rules& rules)
+  KnownValues(std::unique_ptr<PlannedRows> planned, Field column, const ShardMerge::Rules& rules,
+              Sorting sorting)
       : planned_(std::move(planned)),
         column_(std::move(column)),
         rules_(rules),
-        cover_(*planned_, column_) {}
+        cover_(*planned_, column_, sorting) {}
 
   PlannedRows& planned() { return *planned_; }
   const Field& column() const { return column_; }
@@ -43,7 +45,13 @@ class KnownValues {
   /// Decides which parts it speaks for, and returns the others.
   Result<std::vector<PlannedSplit>> start(const std::optional<TopN>& top) {
     bool is_chosen = false;
-    if (top) {
+    std::uint64_t rows_to_walk = UINT64_MAX;
+    if (top && is_composite_key(column_)) {
+      const Field& first = key_columns(column_)[0];
+      IndexCover of_first(*planned_, first);
+      TARN_TRY(const bool cuts, TopCut(*planned_, of_first, first, *top).run());
+      if (cuts) rows_to_walk = 0;  // the walk ends where that one did, so it is as cheap
+    } else if (top) {
       TARN_TRY(is_chosen, TopCut(*planned_, cover_, column_, *top).run());
     }
     std::vector<std::optional<PartValues>> constants;
@@ -57,7 +65,7 @@ class KnownValues {
     do {
       if (!std::exchange(is_chosen, false)) {
         TARN_CHECK(
-            cover_.choose([&](const Part& part) { return !constants[part.number]; }, UINT64_MAX));
+            cover_.choose([&](const Part& part) { return !constants[part.number]; }, rows_to_walk));
       }
       TARN_TRY(equal_, cover_.null_rows());
       TARN_CHECK(merge_.emplace(cover_, rules_).start(/*opens_all=*/true));

@@ -124,4 +124,9 @@ inline const ScanFilter* required_test(const ScanFilter& filter, std::string_vie
   return nullptr;
 }
 
+/// None for several columns, whose joint name a column may have too.
+inline const ScanFilter* required_test(const ScanFilter& filter, const Field& column) {
+  return is_composite_key(column) ? nullptr : required_test(filter, column.name);
+}
+
 }  // namespace tarn::inline v1::detail

@@ -30,6 +30,7 @@ inline Result<Field> ordered_column(const TableSchema& table, const std::string&
 
 /// The branch's own field for a column of the view. Null unless it holds the same values.
 inline const Field* field_in(const PlannedBranch& branch, const Field& column) {
+  if (is_composite_key(column)) return nullptr;
   const Field* field = find_field(branch.query.view.schema().fields, column.name);
   return field && same_values(field->type, column.type) ? field : nullptr;
 }
@@ -87,7 +88,7 @@ class ValueJudge {
     branch_ = &branch;
     const TableSchema& table = branch.query.view.schema();
     field_ = field_in(branch, column_);
-    test_ = required_test(branch.query.setup.filter, column_.name);
+    test_ = required_test(branch.query.setup.filter, column_);
     const auto& keys = table.partition_keys;
     const auto key = std::find(keys.begin(), keys.end(), column_.name);
     partition_index_.reset();

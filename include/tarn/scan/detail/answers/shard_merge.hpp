@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <tarn/scan/detail/answers/index_cover.hpp>
+#include <tarn/scan/detail/answers/projected_cursor.hpp>
 #include <tarn/types/value_order.hpp>
 
 namespace tarn::inline v1::detail {
@@ -146,7 +147,12 @@ class ShardMerge {
     walk.entry.run = &run;
     walk.shard = shard;
     walk.first_key = is_descending() ? Key::highest() : Key::lowest();
-    if (const auto& meta = run.use.run->shards[shard].entry->global->meta) {
+    const auto& meta = run.use.run->shards[shard].entry->global->meta;
+    if (meta && run.projection && run.use.kind->may_match) {
+      auto may_match = run.use.kind->may_match(*meta, *run.field, run.projection->filter);
+      if (!may_match.ok()) return note_failure(walk, std::move(may_match).error());
+      if (!*may_match) return {};
+    } else if (meta && !run.projection) {
       auto span = run.use.kind->key_bounds(*meta, *run.field);
       if (!span) return note_failure(walk, std::move(span).error());
       const KeyRanges& wanted = cover_.test().values.ranges();
@@ -196,7 +202,10 @@ class ShardMerge {
         if (fetcher.is_waiting()) return {};
       }
       const KeyWalk how{is_descending(), rules_.with_ids || !run.is_whole};
-      TARN_TRY(walk.cursor, walk.reader->keys(cover_.test().values, how, fetcher.context()));
+      TARN_TRY(walk.cursor, run.projection
+                                ? ProjectedCursor::open(*walk.reader, *run.projection, rules_.order,
+                                                        how, fetcher.context())
+                                : walk.reader->keys(cover_.test().values, how, fetcher.context()));
       return walk.cursor ? Status() : unsupported("it cannot list its keys");
     });
   }
