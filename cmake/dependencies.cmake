@@ -4,7 +4,7 @@
 set(TARN_CONDA_PREFIX "${PROJECT_SOURCE_DIR}/build/deps"
     CACHE PATH "Where a top-level build installs missing packages")
 
-if(TARN_BUILD_PROGRAM OR TARN_BUILD_TESTS OR TARN_BUILD_BENCHMARKS)
+if(TARN_BUILD_PROGRAM OR TARN_BUILD_TESTS OR TARN_BUILD_BENCHMARKS OR TARN_DUCKDB)
   set(tarn_builds_programs ON)
 endif()
 

@@ -2,6 +2,7 @@
 # has its own CMakeLists.txt, which may call tarn_add_tests too.
 
 include(GoogleTest)
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 
 add_library(tarn_test_support INTERFACE)
 target_link_libraries(tarn_test_support INTERFACE tarn_program)
@@ -21,17 +22,8 @@ function(tarn_skip_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
 endfunction()
 
-# The fixture `name` installs this folder's requirements.txt into ${venv}.
-macro(tarn_add_python_environment name)
-  find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-  set(venv ${CMAKE_CURRENT_BINARY_DIR}/venv)
-  add_test(NAME ${name}.install
-    COMMAND sh -c [["$0" -m venv "$1" && "$1/bin/pip" install --quiet --no-compile -r "$2"]]
-            ${Python3_EXECUTABLE} ${venv} ${CMAKE_CURRENT_SOURCE_DIR}/requirements.txt)
-  set_tests_properties(${name}.install PROPERTIES LABELS interop FIXTURES_SETUP ${name} TIMEOUT 900)
-endmacro()
-
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM entries duckdb) # it needs none of the above, and has its own preset
 if(NOT TARN_INTEROP)
   list(REMOVE_ITEM entries interop)
 endif()
