@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -45,6 +46,12 @@ namespace detail {
 
 }  // namespace detail
 
+// GCC cannot always see that the union is read only while it holds a value.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /// A value or an error. Taking the one that is absent is the caller's mistake.
 template <class T>
 class [[nodiscard]] Result {
@@ -52,10 +59,35 @@ class [[nodiscard]] Result {
   template <class U = T>
     requires(!std::same_as<std::remove_cvref_t<U>, Result> &&
              !std::same_as<std::remove_cvref_t<U>, Error> && std::convertible_to<U, T>)
-  Result(U&& value) : value_(std::in_place, std::forward<U>(value)) {}
+  Result(U&& value) : value_(static_cast<T>(std::forward<U>(value))), has_value_(true) {}
   Result(Error error) : error_(std::move(error)) {}
 
-  bool ok() const { return value_.has_value(); }
+  Result(const Result& other)
+    requires std::is_copy_constructible_v<T>
+      : error_(other.error_) {
+    if (other.has_value_) hold(other.value_);
+  }
+  Result(Result&& other) noexcept(std::is_nothrow_move_constructible_v<T>)
+      : error_(std::move(other.error_)) {
+    if (other.has_value_) hold(std::move(other.value_));
+  }
+  Result& operator=(const Result& other)
+    requires std::is_copy_constructible_v<T>
+  {
+    return *this = Result(other);
+  }
+  Result& operator=(Result&& other) noexcept(std::is_nothrow_move_constructible_v<T>) {
+    if (this == &other) return *this;
+    if (std::exchange(has_value_, false)) value_.~T();
+    error_ = std::move(other.error_);
+    if (other.has_value_) hold(std::move(other.value_));
+    return *this;
+  }
+  ~Result() {
+    if (has_value_) value_.~T();
+  }
+
+  bool ok() const { return has_value_; }
   explicit operator bool() const
     requires(!std::same_as<T, bool>)  // `if (result)` would read as a test of the value
   {
@@ -67,11 +99,11 @@ class [[nodiscard]] Result {
   T operator*() && { return std::move(*operator->()); }
   T* operator->() {
     TARN_ASSERT(ok());
-    return &*value_;
+    return std::addressof(value_);
   }
   const T* operator->() const {
     TARN_ASSERT(ok());
-    return &*value_;
+    return std::addressof(value_);
   }
 
   const Error& error() const& {
@@ -92,9 +124,22 @@ class [[nodiscard]] Result {
   }
 
  private:
-  std::optional<T> value_;
+  template <class U>
+  void hold(U&& value) {
+    std::construct_at(std::addressof(value_), std::forward<U>(value));
+    has_value_ = true;
+  }
+
+  // Not a std::optional, whose layers of templates for each `T` were a fifth of all that a planner
+  // had to compile.
+  union {
+    T value_;
+  };
+  bool has_value_ = false;
   Error error_;
 };
+
+#pragma GCC diagnostic pop
 
 /// Success, written `{}`, or an error.
 template <>
