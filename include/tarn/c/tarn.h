@@ -209,7 +209,7 @@ enum {
   TARN_MATCH_UNKNOWN = 2   /* it must, and every row is selected */
 };
 
-/* Opens a file index container, or a BTree, bitmap or multivalue global index, known by its bytes.
+/* Opens a file index container, or a BTree, bitmap, multivalue or fm index, known by its bytes.
  * `schema` has the columns as they were when it was written; for a global index, just its one,
  * or those of a BTree's composite key, in order. */
 TARN_API tarn_error* tarn_index_open(const tarn_source* source, const tarn_schema* schema,

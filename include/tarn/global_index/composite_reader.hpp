@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/global_index/detail/btree/bloom_check.hpp>
 #include <tarn/global_index/detail/btree/lookup.hpp>
 #include <tarn/global_index/detail/composite/cursor.hpp>
 #include <tarn/index/reader.hpp>
@@ -47,6 +48,7 @@ class CompositeBTreeReader final : public IndexReader {
     TARN_TRY(const auto reader, open(std::move(source), key, context));
     TARN_TRY(IndexSummary summary, reader.file_.survey_keys(context));
     TARN_CHECK(reader.check_all_keys());
+    TARN_CHECK(detail::check_bloom_filter(reader.file_, context));
     TARN_TRY(Match all, reader.query(Filter(), context));
     summary.rows = std::move(all).rows();
     return summary;

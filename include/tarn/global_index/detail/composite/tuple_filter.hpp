@@ -238,11 +238,18 @@ class TupleFilter {
       std::vector<Datum> values;
       if (nodes_[n].values->matches_null()) values.push_back(null_component);
       for (const KeyRange& range : nodes_[n].values->ranges().list()) {
-        if (!range.is_point(type) || !Domain(type).contains(range.from) ||
-            codec_->is_zero(i, range.from)) {
+        if (!Domain(type).contains(range.from) || codec_->is_zero(i, range.from))
           return std::nullopt;
+        if (range.is_point(type)) {
+          values.push_back(range.from);
+          continue;
         }
-        values.push_back(range.from);
+        // Binding has joined a list's consecutive integers into a range.
+        constexpr int few_integers = 64;
+        if (!type.is_integer() || range.to.number > range.from.number + few_integers)
+          return std::nullopt;
+        for (Int128 value = range.from.number; value < range.to.number; ++value)
+          values.emplace_back(value);
       }
       return values;
     }

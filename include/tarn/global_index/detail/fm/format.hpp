@@ -18,8 +18,9 @@
 //   meta              "FMME" | i32 1 | i64 first row | i64 rows
 //                     | i32 n, n x (i64 start, i64 end, i64 first row, i32 rows) | u32 checksum
 //   file footer       meta's handle | i64 first row | i64 rows | i32 n | ending
-//   partition footer  directory's handle | i64 first row | i32 rows | i32 length | i32 rate |
-//   ending ending            i32 features = 7 | i32 0 | i32 version = 1 | magic | u32 checksum
+//   partition footer  directory's handle | i64 first row | i32 rows | i32 length | i32 rate
+//                     | ending
+//   ending            i32 features = 7 | i32 0 | i32 version = 1 | magic | u32 checksum
 //
 // A checksum is zlib's CRC-32 of the bytes and then of one byte for their codec. A block has no
 // trailer. With LZ4 or LZO it starts with its compressed and plain sizes, as little-endian i32s.
