@@ -6,9 +6,8 @@ add_executable(tarn_bench main.cpp ${sources})
 target_link_libraries(tarn_bench PRIVATE tarn_program benchmark::benchmark)
 target_include_directories(tarn_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(tarn_bench PRIVATE TARN_GOLDENS="${PROJECT_SOURCE_DIR}/goldens")
-# Nobody times a debug build, which only shows that the benchmarks still compile.
-target_compile_options(tarn_bench PRIVATE $<$<CONFIG:Debug>:-O0>)
-set_target_properties(tarn_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Nobody times a debug build. There the linter compiles the benchmarks.
+set_target_properties(tarn_bench PROPERTIES EXCLUDE_FROM_ALL $<CONFIG:Debug> RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)

@@ -24,15 +24,70 @@ def print_queries(timings: Timings, data_sets: list[str], workloads: tuple[str, 
         unit = timings.rows[case] if "range" in case else 1e3
         times = {
             contender: [timings.time(case, state, contender) / unit for state in ("warm", "fresh")]
-            for contender in ("java", "baseline", "tarn", "floor")
+            for contender in ("java", "baseline", "bitset", "tarn")
         }
         gains = [slow / fast for slow, fast in zip(times["baseline"], times["tarn"], strict=True)]
         pairs = [" / ".join(map(figure, pair)) for pair in [*times.values(), gains]]
-        lines.append([case, *pairs, f"{times['tarn'][1] / times['floor'][1]:.2f}"])
-    print_table(
-        ["Case", "Java", "Baseline", "tarn", "Floor", "Baseline ÷ tarn", "Fresh tarn ÷ floor"],
-        lines,
-    )
+        floor = timings.time(case, "fresh", "floor") / unit
+        lines.append([case, *pairs, f"{times['tarn'][1] / floor:.2f}"])
+    header = ["Case", "Java", "Baseline", "Bitset", "tarn", "Baseline ÷ tarn", "Fresh tarn ÷ floor"]
+    print_table(header, lines)
+
+
+def print_forms(timings: Timings, data_sets: list[str]) -> None:
+    """The other forms of a range's answer, and a scan of the raw column."""
+    forms = ("tarn", "tarn-mask", "tarn-count")
+    lines = [
+        [
+            case,
+            *(
+                " / ".join(figure(timings.time(case, s, who) / 1e3) for s in ("warm", "fresh"))
+                for who in ("baseline", *forms)
+            ),
+            figure(timings.time(case, "warm", "scan") / 1e3),
+        ]
+        for case in (f"{data}/{workload}" for data in data_sets for workload in RANGES)
+    ]
+    print_table(["µs a query", "Baseline", "Row set", "Mask", "Count", "Scan in memory"], lines)
+    lines = [
+        [case, *(figure(timings.time(case, "warm", who) / 1e3) for who in ("tarn", "tarn-range"))]
+        for case in (f"{data}/top-{n}" for data in data_sets for n in (1_000, 100_000))
+    ]
+    print_table(["Warm, µs", "Top-N", "A range of the same rows"], lines)
+
+
+def print_layouts(timings: Timings) -> None:
+    lines = []
+    for case in (f"layout/{shards}-{size}" for shards in (10, 1) for size in (64, 16, 4)):
+        cells = [
+            " / ".join(
+                figure(timings.median(f"{case}-{kind}", "fresh", "tarn", key) / unit)
+                for kind in ("plain", "bloom")
+            )
+            for key, unit in (
+                ("index-bytes", 1e6),
+                ("point-bytes", 1e3),
+                ("in-1000-bytes", 1e6),
+                ("in-1000-requests", 1),
+                ("cpu_time", 1e6),
+            )
+        ]
+        lines.append([case, *cells, figure(timings.time(f"{case}-plain", "warm", "tarn") / 1e6)])
+    header = ["Shards-KiB; without / with a Bloom filter", "Index, MB", "One key reads, kB"]
+    print_table([*header, "1,000 keys read, MB", "Requests", "ms", "Warm 10% range, ms"], lines)
+
+
+def print_composite(timings: Timings) -> None:
+    lines = []
+    for workload in ("point", *RANGES[:-1], "skip-1", "build"):
+        java, single, tarn = (
+            [timings.time(f"pairs/{workload}", state, who) / 1e3 for state in ("warm", "fresh")]
+            for who in ("java", "single", "tarn")
+        )
+        ratios = " / ".join(f"{a / b:.2f}" for a, b in zip(tarn, single, strict=True))
+        pairs = (" / ".join(map(figure, pair)) for pair in (java, single, tarn))
+        lines.append([workload, *pairs, ratios.replace("nan", "-")])
+    print_table(["Two columns, µs", "Java", "One column", "tarn", "tarn ÷ one column"], lines)
 
 
 def print_writes(timings: Timings, data_sets: list[str]) -> None:
@@ -123,7 +178,17 @@ def main() -> None:
                 java = java_command(args.paimon, "BTreeBench", "time")
                 timings.add(run_json([*java, folder, str(args.rows), data], {}))
 
+    print("Timing layouts and composite keys", file=sys.stderr)
+    for prefix, repetitions in (("btree/layout", 1), ("composite", args.repetitions)):
+        bench = tarn_command(args.bench, prefix, repetitions)
+        timings.add(run_json(bench, {"TARN_BENCH_ROWS": str(args.rows)}))
+    if args.paimon == "2.1.1":
+        timings.add(run_json(java_command(args.paimon, "CompositeBench", str(args.rows)), {}))
+
     print_queries(timings, args.data_sets, RANGES)
+    print_forms(timings, args.data_sets)
+    print_layouts(timings)
+    print_composite(timings)
     print_queries(timings, args.data_sets, ("point", "in-1000"))
     print_long_lists(timings, args.data_sets)
     print_complements(timings, args.data_sets)

@@ -2,8 +2,7 @@
 
 #include <iostream>
 
-#include <tarn/global_index/btree_reader.hpp>
-#include <tarn/io/file_source.hpp>
+#include <tarn/btree.hpp>
 
 tarn::Result<tarn::Match> mid_priced(const char* path) {
   TARN_TRY(auto file, tarn::FileSource::open(path));

@@ -1,3 +1,7 @@
+#include <cstddef>
+#include <vector>
+
+#include <tarn/arrow.hpp>
 #include <tarn/arrow/row_filter.hpp>
 #include <tarn/types/predicate_parser.hpp>
 #include <tarn/types/type_parser.hpp>
@@ -15,11 +19,11 @@ TestArray int_array(const std::vector<std::int32_t>& values) {
   return TestArray::numbers("i", values);
 }
 
-Result<Positions> filter_batch(const Predicate& where, const Schema& schema,
-                               const ArrowView& batch) {
+tarn::Result<std::vector<std::size_t>> filter_batch(const tarn::Predicate& where,
+                                                    const tarn::Schema& schema,
+                                                    const tarn::ArrowView& batch) {
   TARN_TRY(const auto filter, tarn::RowFilter::bind(where, schema));
-  TARN_TRY(std::vector<std::size_t> rows, filter.select(batch));
-  return rows;
+  return filter.select(batch);
 }
 
 struct FilteredBatch {

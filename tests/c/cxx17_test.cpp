@@ -177,6 +177,9 @@ TEST(CInterface, OpensGlobalIndexesByTheirBytes) {
   };
   const Case cases[] = {
       {"btree/int", "k INT", "k IS NULL", TARN_MATCH_EXACT, 5},
+      {"btree-composite/int-string", "a INT, b STRING", "a IS NULL AND b IS NULL", TARN_MATCH_EXACT,
+       2},
+      {"fm/lz4", "k STRING", "k LIKE '%54'", TARN_MATCH_EXACT, 1},
       {"bitmap-global/string", "k STRING", "k = ''", TARN_MATCH_EXACT, 4},
       {"bitmap-global/multivalue-int", "k ARRAY<INT>", "ARRAY_CONTAINS(k, -2147483648)",
        TARN_MATCH_EXACT, 6},

@@ -1,5 +1,7 @@
 // The examples of docs/file-indexes.md.
 
+#include <string>
+
 #include <tarn/file_index.hpp>
 
 #include "containers.hpp"

@@ -201,9 +201,10 @@ TEST(DataFileIndexWriter, AFailureIsFinal) {
   const auto ints = TestArray::numbers("i", Int32s{1});
   EXPECT_EQ(after([&](auto& w) { return add(w, TestArray::batch({{"a", ints}})); }),
             "the batch has no column 'b'");
-  EXPECT_EQ(
-      after([&](auto& w) { return add(w, TestArray::batch({{"a", TestArray::strings({""})}})); }),
-      "column 'a': the Arrow format 'u' cannot be read as INT");
+  EXPECT_EQ(after([&](auto& w) {
+              return add(w, TestArray::batch({{"a", TestArray::strings({""})}, {"b", ints}}));
+            }),
+            "column 'a': the Arrow format 'u' cannot be read as INT");
   EXPECT_EQ(after([](auto& w) { return w.add_column("a", Cells{1}); }),
             "column 'b' has 0 rows, but 'a' has 1");
   EXPECT_EQ(after([](auto& w) { return w.add_column("z", Cells{1}); }),

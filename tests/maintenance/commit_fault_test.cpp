@@ -237,7 +237,8 @@ TEST(CommitFaults, TheProcessIsKilledAtEachStep) {
     EXPECT_EQ(status, 0);
     break;
   }
-  EXPECT_EQ(victim, 3 * 7);  // two payloads, three manifests, the snapshot and the hint
+  // Two trial files, and then two payloads, three manifests, the snapshot and the hint.
+  EXPECT_EQ(victim, 2 + 3 * 7);
 }
 
 TEST(CommitFaults, FourRacingProcessesPublishOnceAndLeaveNothingElse) {

@@ -1,5 +1,9 @@
 // The manual's examples of planning a table.
 
+#include <cstdint>
+#include <optional>
+#include <string>
+
 #include <tarn/codec/all.hpp>
 #include <tarn/maintenance.hpp>
 #include <tarn/scan.hpp>

@@ -92,7 +92,7 @@ TEST_F(Repair, StatusDescribesWhatMaintenanceCannotPlanOrRead) {
                            index.rows_covered ? std::to_string(*index.rows_covered) : "?", "; ");
   }
   EXPECT_EQ(text,
-            "btree a sound 60; bitmap b sound 60; fm b unchecked 30; btree a lost ?; "
+            "btree a sound 60; bitmap b sound 60; fm b unchecked 30; btree a lost 0; "
             "bitmap  outdated 0; ");
 
   const TableStatus past = ok(table_status(ok(TableView::at(model.table(), id - 1)), model.host()));

@@ -145,7 +145,7 @@ TEST(Coverage, AnUndatedEntryDoesNotSurviveANewType) {
   EXPECT_EQ(covered_rows(model), RowSet::of_range({10, 19}));
 }
 
-TEST(Coverage, CompositeKeysUnknownTypesAndUnknownVersionsCoverNothing) {
+TEST(Coverage, UnknownColumnsTypesAndVersionsCoverNothing) {
   MemoryFiles files;
   ModelTable model(files, {});
   model.append(40);
@@ -164,7 +164,7 @@ TEST(Coverage, CompositeKeysUnknownTypesAndUnknownVersionsCoverNothing) {
   EXPECT_EQ(ModelTable::scan(model.view(), "a = 3").selected, expected);
 
   IndexEntry composite = undated_index(model, {20, 29});
-  composite.global->extra_field_ids = {1};
+  composite.global->extra_field_ids = {9};
   model.commit_indexes({composite});
   EXPECT_EQ(ModelTable::scan(model.view(), "a = 3").selected, expected);
   const MaintenanceReport report = ok(build_index(model.table(), "a", "btree", model.host()));

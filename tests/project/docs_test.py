@@ -10,6 +10,7 @@ PAGES = {
     for path in [ROOT / "README.md", ROOT / "goldens/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 REFERENCE = ROOT / "docs/reference"
+PREAMBLE_LINE = r"(?m)^#include .*|^namespace \w+ = .*"
 INCLUDE_LINE = r"^#include [<\"](.*)[>\"]$"
 
 
@@ -64,13 +65,13 @@ class Links(ManualTest):
         self.assert_none(
             (page, "no table of contents links to it")
             for page in PAGES
-            if ROOT / "docs" in page.parents and page not in listed
+            if ROOT / "docs" in page.parents and page not in {*listed, contents[0]}
         )
 
 
 class Snippets(ManualTest):
     def test_are_part_of_a_source_that_the_tests_run(self):
-        """The includes may stand apart from the rest, but in the same file."""
+        """The includes and aliases of namespaces may stand apart from the rest, but in the same file."""
         sources = [
             without_spacing(path.read_text())
             for folder in ("tests", "docs")
@@ -79,8 +80,8 @@ class Snippets(ManualTest):
         ]
 
         def is_run(block):
-            includes = re.findall(r"^#include .*", block, re.MULTILINE)
-            parts = [without_spacing(re.sub(r"(?m)^#include .*", "", block)), *includes]
+            includes = re.findall(PREAMBLE_LINE, block)
+            parts = [without_spacing(re.sub(PREAMBLE_LINE, "", block)), *includes]
             return any(all(part in source for part in parts) for source in sources)
 
         self.assert_none(

@@ -1,5 +1,7 @@
 // The example of docs/search.md.
 
+#include <vector>
+
 #include <tarn/search.hpp>
 
 #include "vectors.hpp"

@@ -1,9 +1,12 @@
+#include <span>
+
 #include <tarn/maintenance/maintain.hpp>
 #include <tarn/maintenance/scalar_family.hpp>
 #include <tarn/maintenance/search_families.hpp>
 #include <tarn/meta/deletion_vector.hpp>
 #include <tarn/scan/text_search.hpp>
 #include <tarn/scan/vector_search.hpp>
+#include <tarn/search.hpp>
 #include <tarn/types/predicate_parser.hpp>
 
 #include "support/arrow_stream.hpp"
@@ -202,11 +205,12 @@ TEST(TableSearch, LeavesOutDeletedRows) {
 }
 
 // An example of docs/search.md.
-Result<SearchResult> nearest_tagged(const TableView& view, ColumnReader& columns,
-                                    std::span<const float> vector) {
-  TARN_TRY(const RowSet rows, exact_rows(view, Column("tag") == 5, &columns));
-  return search_vectors(view, "v", {.vector = vector, .top_k = 3, .rows = &rows},
-                        {.columns = &columns});
+tarn::Result<tarn::SearchResult> nearest_tagged(const tarn::TableView& view,
+                                                tarn::ColumnReader& columns,
+                                                std::span<const float> vector) {
+  TARN_TRY(const tarn::RowSet rows, tarn::exact_rows(view, tarn::Column("tag") == 5, &columns));
+  return tarn::search_vectors(view, "v", {.vector = vector, .top_k = 3, .rows = &rows},
+                              {.columns = &columns});
 }
 
 TEST(TableSearch, Example) {
@@ -298,11 +302,16 @@ TEST(VectorMaintenance, AShardOfNullsGetsNoPayload) {
 TEST(VectorMaintenance, LeavesAloneWhatItCannotBuildOrRead) {
   Corpus corpus(declares_vectors);
   corpus.append(100);
-  const auto foreign = [](const std::string& type, RowRange rows, const std::string& meta) {
+  const auto foreign = [&](const std::string& type, RowRange rows, const std::string& meta) {
     const Bytes bytes = as_bytes(meta);
+    const std::string payload(100, '?');
+    const Table table = corpus.writer.table();
+    ok(detail::write_whole_file(table.files(), table.location() + "/index/" + type + "-file",
+                                as_bytes(payload), IfExists::fail));
     return IndexEntry{
         .type = type,
         .file_name = type + "-file",
+        .file_size = payload.size(),
         .row_count = rows.size(),
         .global = GlobalIndexEntry{rows, 1, {}, ByteVector(bytes.begin(), bytes.end())}};
   };

@@ -2,10 +2,16 @@
 
 #include <array>
 #include <bit>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
+#include <tarn/file_index.hpp>
 #include <tarn/file_index/container_reader.hpp>
 #include <tarn/meta/deletion_vector.hpp>
+#include <tarn/scan.hpp>
 #include <tarn/scan/split_scanner.hpp>
+#include <tarn/split.hpp>
 #include <tarn/split/decode.hpp>
 #include <tarn/split/encode.hpp>
 

@@ -156,7 +156,8 @@ TEST_F(ScanProgram, StreamsRowsAndMarksThemIfItThenFails) {
     EXPECT_TRUE(outcome.out.ends_with("<incomplete>\n")) << format;
   }
   // No lines would be an answer too.
-  EXPECT_EQ(run_scan("unmerged", {"--format", "jsonl"}).out, "<incomplete>\n");
+  EXPECT_EQ(run_scan("orders", {"--format", "jsonl", "--split", "absent.split"}).out,
+            "<incomplete>\n");
 }
 
 TEST_F(ScanProgram, HoldsManifestsToTheirLimit) {

@@ -1,8 +1,14 @@
 // The worked examples of docs/vortex.md.
 
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <functional>
+#include <span>
+#include <string>
 
 #include <tarn/io/file_source.hpp>
+#include <tarn/vortex.hpp>
 #include <tarn/vortex/paimon.hpp>
 #include <tarn/vortex/reader.hpp>
 #include <tarn/vortex/writer.hpp>
@@ -68,6 +74,14 @@ tarn::Status add_currency(vx::Extensions& extensions) {
       });
 }
 
+tarn::Result<vx::DType> carry_euros(const vx::Extensions& extensions) {
+  TARN_TRY(const auto euros,
+           vx::dtypes::extension("acme.currency", vx::dtypes::utf8(), std::string("EUR")));
+  TARN_TRY(const auto writer, vx::DTypeWriter::create(euros, extensions));
+  // A reader that has no decoder can still carry the type, with its metadata as bytes.
+  return vx::parse_dtype(writer.bytes(), {.unknown_ids = vx::UnknownIds::keep_opaque});
+}
+
 using tarn::test::ok;
 
 TEST(VortexExamples, ReadAFile) {
@@ -94,9 +108,7 @@ TEST(VortexExamples, Currency) {
   const vx::DType read = ok(vx::parse_dtype(writer.bytes(), {.extensions = &extensions}));
   EXPECT_TRUE(read == price("EUR") && read != price("USD"));
 
-  // A reader that has no decoder can still carry the type.
-  const vx::DType carried =
-      ok(vx::parse_dtype(writer.bytes(), {.unknown_ids = vx::UnknownIds::keep_opaque}));
+  const vx::DType carried = ok(carry_euros(extensions));
   EXPECT_EQ(tarn::to_hex(carried.metadata().get_if<vx::OpaqueMetadata>()->bytes), "455552");
 }
 

@@ -1,3 +1,7 @@
+#include <cstdint>
+#include <functional>
+#include <string>
+
 #include <tarn/codec/all.hpp>
 #include <tarn/meta/binary_row_writer.hpp>
 #include <tarn/scan.hpp>
@@ -111,27 +115,31 @@ TEST(Recipes, RefuseAColumnThatWasNotPlanned) {
   EXPECT_EQ(recipe.error().code(), ErrorCode::invalid_argument);
 }
 
+using ReadColumn =
+    std::function<void(const std::string& path, tarn::RowRange rows, const std::string& name)>;
+
+tarn::Status read_group(const tarn::SnapshotView& view, const tarn::Schema& columns,
+                        const tarn::PlannedSplit& planned, const tarn::GroupPlan& group,
+                        const ReadColumn& read_column) {
+  const auto schemas = [&](std::int64_t id) { return view.table_of(planned.split).schema(id); };
+  TARN_TRY(const auto recipes,
+           tarn::column_recipes(columns, planned.split, planned.plan, group, schemas));
+  for (const tarn::ColumnRecipe& recipe : recipes) {
+    for (const tarn::ColumnSource& source : recipe.sources) {
+      read_column(planned.plan.files[source.file].path, source.rows, source.value.stored->name);
+    }
+  }
+  return {};
+}
+
 TEST(Recipes, AreReadAsTheManualShows) {
   const PlannedColumns table("evolved-parquet", "id = 0");
-  const SnapshotView& view = table.view;
-  const Split& split = table.planned.split;
-  const SplitPlan& plan = table.planned.plan;
-  const GroupPlan& group = plan.groups[0];
   const Schema columns{table.field("swap")};
   std::vector<std::string> read;
   const auto read_column = [&](const std::string& path, RowRange, const std::string& name) {
     read.push_back(name + " of " + path.substr(path.rfind('.')));
   };
-  ok([&]() -> Status {
-    const auto schemas = [&](std::int64_t id) { return view.table_of(split).schema(id); };
-    TARN_TRY(const auto recipes, tarn::column_recipes(columns, split, plan, group, schemas));
-    for (const tarn::ColumnRecipe& recipe : recipes) {
-      for (const tarn::ColumnSource& source : recipe.sources) {
-        read_column(plan.files[source.file].path, source.rows, source.value.stored->name);
-      }
-    }
-    return {};
-  }());
+  ok(read_group(table.view, columns, table.planned, table.planned.plan.groups[0], read_column));
   EXPECT_EQ(read, std::vector<std::string>{"flag of .parquet"});
 }
 

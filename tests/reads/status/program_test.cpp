@@ -1,6 +1,7 @@
 // `tarn inspect` on tables and on the files in them, and what `tarn maintain` says.
 
 #include <filesystem>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
@@ -11,12 +12,14 @@ namespace {
 
 /// The first file under a golden folder whose name holds `part`.
 std::string golden_file(const std::string& folder, std::string_view part) {
+  std::set<std::string> paths;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(golden(folder))) {
     const std::string name = entry.path().filename().string();
     if (entry.is_regular_file() && name.find(part) != std::string::npos)
-      return entry.path().string();
+      paths.insert(entry.path().string());
   }
-  throw std::runtime_error("no such file in " + folder);
+  if (paths.empty()) throw std::runtime_error("no such file in " + folder);
+  return *paths.begin();
 }
 
 testing::AssertionResult prints(const Outcome& outcome, int status, std::string_view words) {

@@ -1,8 +1,10 @@
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include <tarn/maintenance.hpp>
+#include <tarn/scan.hpp>
 #include <tarn/search.hpp>
 
 #include "reads/time_travel/history.hpp"
@@ -79,6 +81,11 @@ TEST_F(Branches, APartitionWithAFileHidesItsTwinWhateverTheFilter) {
   EXPECT_EQ(ok(files_read(ok(view.refreshed({})))), (Sizes{11, 22, 23, 24}));
 }
 
+tarn::Result<std::shared_ptr<const tarn::TableSchema>> schema_of_first_file(
+    const tarn::SnapshotView& view, const tarn::Split& split) {
+  return view.table_of(split).schema(split.data_files[0].schema_id);
+}
+
 TEST_F(Branches, EachSplitSaysWhoseSchemasItNeeds) {
   dev.set_options({{"owner", "dev"}});
   append(dev, 24, 4);
@@ -88,7 +95,7 @@ TEST_F(Branches, EachSplitSaysWhoseSchemasItNeeds) {
   std::map<std::string, int> splits;
   for (const PlannedSplit& planned : plan.splits) {
     const Table& table = view.table_of(planned.split);
-    const auto schema = ok(table.schema(planned.split.data_files[0].schema_id));
+    const auto schema = ok(schema_of_first_file(view, planned.split));
     EXPECT_EQ(schema->options.find("owner").has_value(), schema->id == 1);
     EXPECT_EQ(table.branch(), planned.split.data_files[0].row_count > 20 ? "dev" : "main");
     ++splits[table.branch()];

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include <tarn/scan.hpp>
+
 #include "reads/time_travel/history.hpp"
 
 namespace tarn::test {
@@ -33,15 +35,19 @@ class TimeTravel : public History {
   }
 };
 
+tarn::Result<tarn::TablePlan> plan_snapshot_2(tarn::FileSystem& files, const std::string& folder,
+                                              const tarn::Context& context) {
+  const tarn::Options overrides{{"scan.snapshot-id", "2"}};
+  TARN_TRY(const auto view, tarn::SnapshotView::open(files, folder, overrides, context));
+  return tarn::plan_table(view, {.where = tarn::Column("id") > 0}, context);
+}
+
 TEST_F(TimeTravel, ByIdReadsThatSnapshotUnderItsColumnsAndTodaysOptions) {
   main.alter([](TableSchema& schema) {
     schema.fields[0].name = "key";
     schema.options.set("source.split.target-size", "1b");
   });
-  const Context context;
-  const SnapshotView view =
-      ok(SnapshotView::open(files, "/t", {{"scan.snapshot-id", "2"}}, context));
-  const TablePlan plan = ok(plan_table(view, {.where = Column("id") > 0}, context));
+  const TablePlan plan = ok(plan_snapshot_2(files, "/t", {}));
   EXPECT_EQ(sizes_in(plan), (Sizes{1, 2}));
   EXPECT_EQ(plan.splits.size(), 2);
   EXPECT_EQ(plan.splits[0].split.snapshot_id, 2);

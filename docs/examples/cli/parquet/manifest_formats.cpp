@@ -11,6 +11,8 @@
 #include <arrow/io/memory.h>
 #include <parquet/arrow/reader.h>
 
+#include <tarn/table.hpp>
+
 #include "arrow_bridge.hpp"
 
 namespace cli {
