@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <tarn/global_index.hpp>
+
 #include "global_index/harness.hpp"
 #include "global_index/oracle.hpp"
 #include "support/check.hpp"
