@@ -1,5 +1,6 @@
 package tarn.interop;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.append.dataevolution.DataEvolutionCompactCoordinator;
 import org.apache.paimon.append.dataevolution.DataEvolutionCompactTask;
@@ -92,6 +94,17 @@ final class OrdersTable {
 
   static Path folderOf(FileStoreTable table) {
     return Path.of(table.location().toUri().getPath());
+  }
+
+  static void copyTo(FileStoreTable table, Path copy) throws Exception {
+    Path folder = folderOf(table);
+    try (Stream<Path> all = Files.walk(folder)) {
+      for (Path file : all.filter(Files::isRegularFile).toList()) {
+        Path target = copy.resolve(folder.relativize(file));
+        Files.createDirectories(target.getParent());
+        Files.copy(file, target);
+      }
+    }
   }
 
   /** Writes {@code rows}, lets {@code adjust} change the files' metadata, and commits. */

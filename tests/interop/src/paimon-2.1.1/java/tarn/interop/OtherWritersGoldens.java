@@ -4,10 +4,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.TimeZone;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.Timestamp;
@@ -32,8 +30,6 @@ final class OtherWritersGoldens {
       System.exit(2);
     }
     var goldens = new OtherWritersGoldens(Files.createTempDirectory("tables"), Path.of(args[0]));
-    goldens.manifests("orc");
-    goldens.manifests("parquet");
     goldens.zeros();
     goldens.table("orc-char", schema(DataTypes.CHAR(4)).option("file.format", "orc"),
         BinaryString.fromString("a"));
@@ -70,17 +66,6 @@ final class OtherWritersGoldens {
     save(name, write(name, schema, values));
   }
 
-  /** Every kind of manifest: two partitions, a BTree and a deletion vector. */
-  private void manifests(String format) throws Exception {
-    OrdersTable orders = new OrdersTable(
-        warehouse, format, Map.of("manifest.format", format, "deletion-vectors.enabled", "true"));
-    orders.append(1, 6);
-    orders.append(2, 6);
-    OrdersTable.commit(orders.table(), TableIndexes.buildMissing(orders.table(), "id"));
-    orders.deleteFromFirstFile();
-    save(format + "-manifests", orders.table());
-  }
-
   /** Spark's sort takes the zeros as equal. */
   private void zeros() throws Exception {
     FileStoreTable table = write("zeros",
@@ -94,13 +79,6 @@ final class OtherWritersGoldens {
   }
 
   private void save(String name, FileStoreTable table) throws Exception {
-    Path folder = OrdersTable.folderOf(table);
-    try (Stream<Path> all = Files.walk(folder)) {
-      for (Path file : all.filter(Files::isRegularFile).toList()) {
-        Path target = output.resolve(name).resolve(folder.relativize(file));
-        Files.createDirectories(target.getParent());
-        Files.copy(file, target);
-      }
-    }
+    OrdersTable.copyTo(table, output.resolve(name));
   }
 }
