@@ -167,7 +167,11 @@ class RunJudge {
     }
     if (!last || (run.source && *last <= *run.source)) return std::nullopt;
     // Beside another holder, a compacted file might hide values that were not among its inputs.
-    const bool is_carried = holders == 1 && holder->file_source == FileSourceKind::compact;
+    // Paimon 2.0.0 marks one as appended, but only a compaction gives a file several sequence
+    // numbers.
+    const bool is_carried =
+        holders == 1 && (holder->file_source == FileSourceKind::compact ||
+                         holder->min_sequence_number != holder->max_sequence_number);
     return Change{*last, is_carried ? holder : nullptr};
   }
 
