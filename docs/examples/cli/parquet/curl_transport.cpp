@@ -130,6 +130,9 @@ tarn::Result<int> delete_s3_object(std::string_view endpoint, const std::string&
   std::string url(endpoint.substr(0, endpoint.find_last_not_of('/') + 1));
   std::istringstream segments(key);
   for (std::string segment; std::getline(segments, segment, '/');) {
+    // In a key these are only names, but libcurl resolves them in a URL that it signs.
+    if (segment == "." || segment == "..")
+      return tarn::Error(tarn::ErrorCode::unsupported, "the key has a segment of dots");
     const std::unique_ptr<char, void (*)(void*)> escaped(
         curl_easy_escape(nullptr, segment.c_str(), 0), curl_free);
     if (!escaped) return curl_error(CURLE_FAILED_INIT);
@@ -137,8 +140,7 @@ tarn::Result<int> delete_s3_object(std::string_view endpoint, const std::string&
   }
   CurlRequest curl(timeout_seconds);
   curl.set(CURLOPT_CUSTOMREQUEST, "DELETE");
-  curl.set(CURLOPT_PATH_AS_IS, 1L);  // in a key, `..` is only a name
-  curl.set(CURLOPT_PROXY, "");       // as the AWS SDK, which makes the other requests
+  curl.set(CURLOPT_PROXY, "");  // as the AWS SDK, which makes the other requests
   curl.set(CURLOPT_AWS_SIGV4, ("aws:amz:" + signer.region + ":s3").c_str());
   curl.set(CURLOPT_USERNAME, signer.key_id.c_str());
   curl.set(CURLOPT_PASSWORD, signer.secret.c_str());
