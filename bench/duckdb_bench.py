@@ -52,22 +52,30 @@ def write_missing_tables(folder: Path, rows: int) -> None:
         if not (folder / "shop.db" / name).exists():
             command = java_command("2.1.1", "SqlBenchTable", str(folder), name, str(rows), *options)
             subprocess.run(command, check=True, stdout=sys.stderr)
-    subprocess.run(java_command("2.1.1", "MergeBench", str(folder), str(rows)), check=True)
+    if not (folder / f"shop.db/string_{rows}").exists():
+        subprocess.run(java_command("2.1.1", "MergeBench", str(folder), str(rows)), check=True)
 
 
-def compare(db: Any, sources: list[str], query: str, rows: int, turns: int) -> list[list[float]]:
-    """Each source's CPU milliseconds for the first query and for the median of the others."""
-    times: list[list[float]] = [[] for _ in sources]
+def compare(db: Any, sources: list[str], query: str, rows: int, turns: int) -> list[float]:
+    """CPU milliseconds: tarn_scan's first, and medians of the plain query, a new key and a repeat."""
+
+    def run(source: str, key: int) -> tuple[float, Any]:
+        sql = query.format(t=source, k=key, n=rows // 100)
+        start = time.process_time()
+        result = db.execute(sql).fetchall()
+        return (time.process_time() - start) * 1e3, result
+
+    plain, tarn = sources
+    turn_times = []
     for turn in range(turns + 1):
-        results = []
-        for source, taken in zip(sources, times, strict=True):
-            sql = query.format(t=source, k=(turn * 0x9E3779B1) % (rows // 2), n=rows // 100)
-            start = time.process_time()
-            results.append(db.execute(sql).fetchall())
-            taken.append((time.process_time() - start) * 1e3)
+        key = turn * 0x9E3779B1 % (rows // 2)
+        times, results = zip(
+            *(run(source, key) for source in (plain, tarn, tarn, tarn)), strict=True
+        )
         if not results[0] or any(result != results[0] for result in results):
             sys.exit(f"the results of {query} differ")
-    return [[taken[0], statistics.median(taken[1:])] for taken in times]
+        turn_times.append((times[0], times[1], times[3]))
+    return [turn_times[0][1], *map(statistics.median, zip(*turn_times[1:], strict=True))]
 
 
 def main() -> None:
@@ -75,7 +83,7 @@ def main() -> None:
     parser.add_argument("--extension", default=str(ROOT / "build/duckdb/tarn.duckdb_extension"))
     parser.add_argument("--tables", type=Path, help="keeps the tables, about 1 GB, in this folder")
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--turns", type=int, default=7)
+    parser.add_argument("--turns", type=int, default=5)
     args = parser.parse_args()
     sys.path.append(str(ROOT / "docs/examples/duckdb"))
     connect = import_module("connect").connect
@@ -86,10 +94,10 @@ def main() -> None:
         sources = [plain.format(files=files), f"tarn_scan('{path}')"]
         with connect(args.extension) as db:
             db.execute("SET threads = 1; SET parquet_metadata_cache = true")
-            (_, slow), (first, fast) = compare(db, sources, query, args.rows, args.turns)
-        return [figure(slow), figure(first), figure(fast), f"{slow / fast:.2f}"]
+            first, slow, new, again = compare(db, sources, query, args.rows, args.turns)
+        return [*map(figure, (slow, first, new, again)), f"{slow / new:.2f} / {slow / again:.2f}"]
 
-    header = ["`read_parquet`", "`tarn_scan`, first", "`tarn_scan`", "Ratio"]
+    header = ["`read_parquet`", "`tarn_scan`: first", "New key", "Repeated", "Ratios"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = (args.tables or Path(scratch)).resolve()
         write_missing_tables(folder, args.rows)

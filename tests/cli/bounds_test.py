@@ -52,7 +52,11 @@ class Memory(ProgramTest):
                 preexec_fn=limited(resource.RLIMIT_AS, cap * MEBIBYTE),
                 timeout=120,
             )
-            if done.returncode not in (0, 1) and "tarn:" not in done.stderr and not outcomes:
+            if (
+                done.returncode not in (0, 1)
+                and not outcomes
+                and not done.stderr.startswith("tarn: ")
+            ):
                 continue  # its libraries could not even be loaded
             outcomes.add(done.returncode)
             if done.returncode != 0:

@@ -44,10 +44,16 @@ class BTreeCursor final : public BatchingCursor {
   };
 
   Result<bool> fill(const Context& context) override {
-    if (!plan_) TARN_CHECK(make_plan(context));
     while (stretches_.empty()) {
-      if (blocks_.at_end()) return false;
-      TARN_CHECK(enter_block(context));
+      if (!plan_) TARN_CHECK(make_plan(context));
+      if (!blocks_.at_end()) {
+        TARN_CHECK(enter_block(context));
+      } else if (later_values_) {
+        plan_.reset();
+        values_ = *std::exchange(later_values_, std::nullopt);
+      } else {
+        return false;
+      }
     }
     PostingDecoder decoder(file_.footer().version, sink(), context);
     while (has_room() && !stretches_.empty()) {
@@ -63,7 +69,28 @@ class BTreeCursor final : public BatchingCursor {
     return true;
   }
 
+  /// Many walks stop early, and planning every block would be most of their cost. So the keys
+  /// beyond the first few blocks are set aside, to be planned only if the walk gets that far.
+  Status set_aside_far_keys() {
+    constexpr std::size_t few_blocks = 4;
+    const KeyCodec& codec = file_.codec();
+    const auto ranges = values_.ranges().list();
+    if (planner_ || ranges.empty() || codec.type().is_floating()) return {};
+    TARN_TRY(const std::size_t first, codec.lower_bound(file_.index(), ranges.front().from, 0));
+    TARN_TRY(const std::size_t last, codec.lower_bound(file_.index(), ranges.back().to, first));
+    if (last - first <= 8 * few_blocks) return {};
+    const std::size_t border = walk().descending ? last - few_blocks : first + few_blocks - 1;
+    TARN_TRY(const Datum key, codec.key_at(file_.index(), border));
+    const ColumnFilter low(KeyRange{Key::lowest(), KeyRange::after(Key(key), codec.type())});
+    const ColumnFilter near = walk().descending ? low.complement() : low;
+    later_values_ = ColumnFilter::combine({values_, near.complement()}, /*all=*/true);
+    values_ = ColumnFilter::combine({values_, near}, /*all=*/true);
+    return {};
+  }
+
   Status make_plan(const Context& context) {
+    if (!has_set_aside_) TARN_CHECK(set_aside_far_keys());
+    has_set_aside_ = true;
     TARN_CHECK(file_.check_ends(values_, context));
     BTreePlan plan = file_.new_plan();
     TARN_CHECK(planner_ ? planner_(plan) : file_.plan_filter(plan, values_, context));
@@ -156,6 +183,8 @@ class BTreeCursor final : public BatchingCursor {
 
   const BTreeFile<S>& file_;
   ColumnFilter values_;
+  std::optional<ColumnFilter> later_values_;
+  bool has_set_aside_ = false;
   std::function<Status(BTreePlan&)> planner_;  // in place of `values_`, if there is one
   std::optional<BTreePlan> plan_;
   PartWindow blocks_;
