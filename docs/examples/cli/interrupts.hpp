@@ -18,8 +18,8 @@ class Interrupts {
       if (before_[i].sa_handler == SIG_IGN) continue;
       struct sigaction action{};
       action.sa_handler = [](int number) {
-        caught_ = number;
-        flag_ = true;
+        caught_signal = number;
+        has_caught = true;
       };
       action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
       ::sigaction(numbers[i], &action, nullptr);
@@ -32,18 +32,18 @@ class Interrupts {
   }
 
   /// For `Context::cancelled`.
-  static const std::atomic<bool>* flag() { return &flag_; }
+  static const std::atomic<bool>* flag() { return &has_caught; }
 
   /// Lets a signal that was caught have its usual effect, now that there is nothing to remove.
   static void pass_on() {
-    if (flag_) static_cast<void>(std::raise(caught_));
+    if (has_caught) static_cast<void>(std::raise(caught_signal));
   }
 
  private:
   static constexpr std::array numbers{SIGINT, SIGTERM, SIGHUP};
 
-  static inline std::atomic<bool> flag_ = false;
-  static inline std::atomic<int> caught_ = 0;
+  static inline std::atomic<bool> has_caught = false;
+  static inline std::atomic<int> caught_signal = 0;
   std::array<struct sigaction, numbers.size()> before_{};
 };
 

@@ -38,9 +38,8 @@ bool names_table(std::span<char*> arguments) {
       if (flag == word) ++i;  // its value
     } else if (word.starts_with('-')) {
       has_table_option = has_table_option || (word != "--help" && word != "-h" && word != "--");
-    } else if (std::filesystem::is_directory(word, absent)) {
-      return true;
-    } else if (std::filesystem::exists(word, absent)) {
+    } else if (const auto found = std::filesystem::status(word, absent); exists(found)) {
+      if (is_directory(found)) return true;
       names_file = true;
     } else if (word.find(":/") != std::string_view::npos) {
       return true;

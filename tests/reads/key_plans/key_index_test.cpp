@@ -181,12 +181,14 @@ TEST(PayloadSources, NumberRowsAcrossFiles) {
   EXPECT_EQ(sources.row_count, 13U);
   EXPECT_EQ(sources.find("b")->first_ordinal, 10U);
   EXPECT_EQ(sources.find("c"), nullptr);
-  for (const auto& [digits, words] : {std::pair{head + b + a, "out of order"},
-                                      {head + a + a, "out of order"},
-                                      {head + a, "a count of 2"},
-                                      {head + a + b + "00", "trailing"},
-                                      {head + a + "0001 62 ffffffffffffffff", "too many rows"},
-                                      {"00000001 00000000 00000000", "level 0"}}) {
+  const std::pair<std::string, const char*> faults[] = {
+      {head + b + a, "out of order"},
+      {head + a + a, "out of order"},
+      {head + a, "a count of 2"},
+      {head + a + b + "00", "trailing"},
+      {head + a + "0001 62 ffffffffffffffff", "too many rows"},
+      {"00000001 00000000 00000000", "level 0"}};
+  for (const auto& [digits, words] : faults) {
     EXPECT_TRUE(fails(detail::parse_payload_sources(hex(digits)), ErrorCode::corrupt, words));
   }
   EXPECT_TRUE(fails(detail::parse_payload_sources(detail::encode_source_meta(1)),

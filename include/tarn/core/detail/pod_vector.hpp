@@ -70,7 +70,7 @@ class PodVector {
 
   [[gnu::noinline]] void reallocate(std::size_t capacity) {
     auto* data = static_cast<T*>(memory_->allocate(capacity * sizeof(T), alignment));
-    if (size_ != 0) std::memcpy(data, data_, size_ * sizeof(T));
+    if (size_ != 0) std::memcpy(static_cast<void*>(data), data_, size_ * sizeof(T));
     deallocate();
     data_ = data;
     capacity_ = capacity;

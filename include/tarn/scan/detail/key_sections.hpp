@@ -63,7 +63,7 @@ inline Result<KeySpan> key_span_of(const DataFileMeta& file, const Schema& store
     }
     return values;
   };
-  const auto span = [&]() -> Result<KeySpan> {
+  auto span = [&]() -> Result<KeySpan> {
     TARN_TRY(KeyValues first, values_of(file.min_key));
     TARN_TRY(KeyValues last, values_of(file.max_key));
     if (last < first) return corrupt("the first is above the last");

@@ -105,8 +105,9 @@ class BandBlocks {
   bool take_cached(std::uint32_t block) {
     if (!file_.cache()) return false;
     auto found = Caching::find(*file_.cache(), file_.key_of(block), context_);
-    if (found) hold(block, *std::move(found));
-    return found.has_value();
+    if (!found) return false;
+    hold(block, *std::move(found));
+    return true;
   }
 
   Status decode(std::uint32_t block, Bytes stored) {
