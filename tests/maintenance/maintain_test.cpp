@@ -502,5 +502,19 @@ TEST(Maintain, IndexesTheElementsOfArrays) {
                     ErrorCode::invalid_argument, "has 5 of the 6 rows"));
 }
 
+TEST(Maintain, NarrowShardsGetSmallBlocksUnlessTheTableChoosesASize) {
+  const auto blocks_under = [](const Options& options) {
+    MemoryFiles files;
+    ModelTable model(files, declare_a(options));
+    model.append(20'000);
+    const IndexEntry built = ok(maintain(model.table(), model.host())).added.at(0);
+    const AnySource file = ok(model.view().open_index(built));
+    return ok(BTreeReader<AnySource>::verify(file, types::integer())).block_count;
+  };
+  EXPECT_GT(blocks_under({}), 1);
+  EXPECT_EQ(blocks_under({{"btree-index.block-size", "64 kb"}}), 1);
+  EXPECT_EQ(blocks_under({{"sorted-index.records-per-file", "3000000"}}), 1);
+}
+
 }  // namespace
 }  // namespace tarn::test

@@ -12,6 +12,7 @@
 #include <tarn/global_index/scalar_kinds.hpp>
 #include <tarn/maintenance/detail/composite_family.hpp>
 #include <tarn/maintenance/fm_family.hpp>
+#include <tarn/table/declarations.hpp>
 #include <tarn/table/index_family.hpp>
 
 namespace tarn::inline v1 {
@@ -66,6 +67,18 @@ class ScalarPayloadBuilder final : public PayloadBuilder {
   std::uint64_t next_id_ = 0;
 };
 
+/// A lookup of scattered keys reads a block of every shard for each key, so a table's BTrees have
+/// smaller blocks than Java's. In a wide shard, those would make the index block too large to come
+/// with the footer.
+inline Result<Options> with_table_defaults(const IndexDefinition& definition) {
+  constexpr std::uint64_t widest_narrow_shard = 2'000'000;
+  Options options = definition.options;
+  TARN_TRY(const std::uint64_t width, shard_width(definition));
+  if (width <= widest_narrow_shard && !options.find("btree-index.block-size"))
+    options.set("btree-index.block-size", "16 kb");
+  return options;
+}
+
 class ScalarFamily final : public IndexFamily {
  public:
   /// It builds only the type `only`, unless that is empty.
@@ -89,10 +102,11 @@ class ScalarFamily final : public IndexFamily {
       const IndexDefinition& definition, const BuildResources& resources) const override {
     const DataType& type = definition.column.type;
     const SortOptions sort{resources.memory_budget, resources.spill_files, resources.spill_folder};
+    TARN_TRY(const Options options, with_table_defaults(definition));
     if (!definition.extra_columns.empty())
-      return CompositePayloadBuilder::create(definition, sort, resources.context);
-    TARN_TRY(auto builder, ScalarIndexBuilder::create(definition.type, type, definition.options,
-                                                      sort, resources.context));
+      return CompositePayloadBuilder::create(definition.key(), options, sort, resources.context);
+    TARN_TRY(auto builder,
+             ScalarIndexBuilder::create(definition.type, type, options, sort, resources.context));
     return std::make_unique<ScalarPayloadBuilder>(std::move(builder), type,
                                                   resources.context.limits);
   }

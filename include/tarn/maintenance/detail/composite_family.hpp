@@ -20,10 +20,9 @@ namespace tarn::inline v1::detail {
 
 class CompositePayloadBuilder final : public PayloadBuilder {
  public:
-  static Result<std::unique_ptr<PayloadBuilder>> create(const IndexDefinition& definition,
+  static Result<std::unique_ptr<PayloadBuilder>> create(Field key, const Options& settings,
                                                         SortOptions sort, const Context& context) {
-    Field key = definition.key();
-    TARN_TRY(const auto options, BTreeWriteOptions::from(definition.options));
+    TARN_TRY(const auto options, BTreeWriteOptions::from(settings));
     TARN_TRY(auto builder, CompositeBTreeBuilder::create(key, options, std::move(sort), context));
     return std::make_unique<CompositePayloadBuilder>(std::move(builder), std::move(key),
                                                      context.limits);
