@@ -155,13 +155,26 @@ class KeyWindow {
     return word;
   }
 
+  /// Both have at least 8 bytes, and they share their first `depth`.
+  static bool are_equal_from(std::string_view a, std::string_view b, std::size_t depth) {
+    const auto differ_at = [&](std::size_t i) {
+      return load_le<std::uint64_t>(as_bytes(a).data() + i) !=
+             load_le<std::uint64_t>(as_bytes(b).data() + i);
+    };
+    if (a.size() != b.size()) return false;
+    for (std::size_t i = depth; i + 8 < a.size(); i += 8) {
+      if (differ_at(i)) return false;
+    }
+    return !differ_at(a.size() - 8);
+  }
+
   /// Notes each stretch of equal words whose keys differ from `depth` on.
   void find_ties(std::size_t first, std::size_t end, std::size_t depth) {
     const WindowEntry* const entries = entries_.data();
     for (std::size_t i = first + 1; i < end; ++i) {
       const bool may_differ = (entries[i].word & 8) != 0;
       if (!may_differ || entries[i].word != entries[i - 1].word) continue;
-      if (string_of(entries[i]).substr(depth) == string_of(entries[i - 1]).substr(depth)) continue;
+      if (are_equal_from(string_of(entries[i]), string_of(entries[i - 1]), depth)) continue;
       Tie tie{i - 1, i + 1, depth};
       while (tie.first > first && entries[tie.first - 1].word == entries[i].word) --tie.first;
       while (tie.end < end && entries[tie.end].word == entries[i].word) ++tie.end;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -17,6 +18,17 @@ namespace tarn::inline v1::detail {
 inline bool is_narrow_number(const DataType& type) {
   return !type.holds_bytes() && !type.is_timestamp() &&
          (type.kind() != TypeKind::decimal || type.precision() <= 18);
+}
+
+/// `a < b`, but by words. Neighbouring keys soon differ, so a call of `memcmp` would cost more.
+inline bool is_text_before(std::string_view a, std::string_view b) {
+  std::size_t i = 0;
+  for (const std::size_t shared = std::min(a.size(), b.size()); i + 8 <= shared; i += 8) {
+    const auto left = load_be<std::uint64_t>(as_bytes(a).data() + i);
+    const auto right = load_be<std::uint64_t>(as_bytes(b).data() + i);
+    if (left != right) return left < right;
+  }
+  return a.substr(i) < b.substr(i);
 }
 
 /// One key, as a view. Only one of the members is used, as `MergeKeys::are_numbers` says.
@@ -48,8 +60,7 @@ class MergeKeys {
     if (are_numbers_) {
       gather_numbers(columns[0], fields_[0].type, rows, numbers_);
     } else if (is_plain_ && fields_[0].type.holds_bytes()) {
-      strings_.resize(rows.size());
-      for (std::size_t i = 0; i < rows.size(); ++i) strings_[i] = columns[0].value(rows[i]).bytes;
+      gather_strings(columns[0], rows);
     } else {
       encode(columns, rows);
     }
@@ -67,11 +78,12 @@ class MergeKeys {
 
   /// The place of the first key that is not above the one before it, or else `size()`.
   std::size_t ascending_count() const {
-    const auto count = [](const auto& keys) {
-      const auto* pair = std::adjacent_find(keys.begin(), keys.end(), std::greater_equal());
+    const auto count = [](const auto& keys, const auto& is_before) {
+      const auto* pair = std::adjacent_find(keys.begin(), keys.end(), std::not_fn(is_before));
       return pair == keys.end() ? keys.size() : static_cast<std::size_t>(pair - keys.begin()) + 1;
     };
-    return are_numbers_ ? count(numbers_) : count(strings_);
+    return are_numbers_ ? count(numbers_, std::less())
+                        : count(strings_, [](auto a, auto b) { return is_text_before(a, b); });
   }
 
   /// The place of the first key above `bound`, looking from `first` up to `end`.
@@ -84,6 +96,12 @@ class MergeKeys {
   }
 
  private:
+  void gather_strings(const ArrowView& column, std::span<const std::uint32_t> rows) {
+    strings_.resize(rows.size());
+    std::string_view* out = strings_.data();
+    for (const std::uint32_t row : rows) *out++ = column.value(row).bytes;
+  }
+
   // A key is its columns, one after another:
   //   a nullable column   0 for NULL, or else 1 and then the value
   //   a number            8 or 16 bytes, big-endian, with the sign bit flipped
