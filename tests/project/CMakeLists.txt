@@ -14,13 +14,15 @@ target_link_libraries(version_check PRIVATE tarn_program)
 target_compile_definitions(version_check PRIVATE
   BUILD_VERSION="${tarn_VERSION}" BUILD_VERSION_NUMBER=${number})
 
-# Every header in one unit. It is there for the linter, and is not built by default.
+# Every header, and the tutorial, in one unit. It is there for the linter, and is not built by default.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
      ${PROJECT_SOURCE_DIR}/include/tarn/*.hpp)
 list(FILTER headers EXCLUDE REGEX "^(${tarn_headers_apart})")
 list(JOIN headers ">\n#include <" includes)
-file(CONFIGURE OUTPUT tarn_headers.cpp CONTENT "#include <${includes}>\n")
+file(CONFIGURE OUTPUT tarn_headers.cpp CONTENT
+     "#include <${includes}>\n#include <tests/project/tutorial_programs.cpp>\n")
 add_library(tarn_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/tarn_headers.cpp)
+target_include_directories(tarn_headers PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tarn_headers PRIVATE tarn_program)
 
 # Projects outside the checkout.

@@ -11,18 +11,9 @@ trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 ln -s "$root" tarn
 cp tarn/docs/examples/tutorial/CMakeLists.txt .
-# One unit has both of the tutorial's programs, so that the planner is compiled once.
-cat >orders.cpp <<'END'
-#define main plan_main
-#include "tarn/docs/examples/tutorial/plan.cpp"
-#undef main
-#define main orders_main
-#include "tarn/docs/examples/tutorial/orders.cpp"
-#undef main
-int main(int argc, char** argv) { return argc == 3 ? plan_main(argc, argv) : orders_main(argc, argv); }
-END
+cp tarn/tests/project/tutorial_programs.cpp orders.cpp
 
-cmake -B build -DCMAKE_PREFIX_PATH="$prefixes" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Wpedantic -Wshadow \
+cmake -B build -DCMAKE_PREFIX_PATH="$prefixes" -DCMAKE_CXX_FLAGS="-I$root -Wall -Wextra -Wpedantic -Wshadow \
   -Wconversion -Wno-missing-field-initializers -Werror" "$@"
 cmake --build build
 build/orders tarn/goldens/tutorial/orders/table | tee output

@@ -35,14 +35,14 @@ static tarn_value parse_bound(const char* text) {
 }
 
 /* One column of a group, as the Parquet reader gave it. It has no type if every row is NULL. */
-typedef struct column {
+typedef struct Column {
   struct ArrowArray batch;
   char type; /* Arrow's letter: 'i', 'l' or 'u' */
-} column;
+} Column;
 
-static column read_column(const tarn_split* split, const tarn_group* group, size_t number) {
+static Column read_column(const tarn_split* split, const tarn_group* group, size_t number) {
   const tarn_column_recipe* recipe = &group->columns[number];
-  column out = {0};
+  Column out = {0};
   if (recipe->source_count == 0) return out;
   const tarn_column_source* source = recipe->sources;
   const bool is_whole = source->rows.last - source->rows.first + 1 == group->row_count;
@@ -66,7 +66,7 @@ static column read_column(const tarn_split* split, const tarn_group* group, size
   return out;
 }
 
-static bool is_null(const column* values, uint64_t row) {
+static bool is_null(const Column* values, uint64_t row) {
   if (!values->type) return true;
   const struct ArrowArray* array = values->batch.children[0];
   const uint8_t* valid = array->buffers[0];
@@ -75,14 +75,14 @@ static bool is_null(const column* values, uint64_t row) {
 }
 
 /* For a string, this is where its bytes start. */
-static int64_t integer_at(const column* values, uint64_t row) {
+static int64_t integer_at(const Column* values, uint64_t row) {
   const struct ArrowArray* array = values->batch.children[0];
   const uint64_t at = (uint64_t)array->offset + row;
   return values->type == 'l' ? ((const int64_t*)array->buffers[1])[at]
                              : ((const int32_t*)array->buffers[1])[at];
 }
 
-static void print_value(const column* values, uint64_t row) {
+static void print_value(const Column* values, uint64_t row) {
   if (is_null(values, row)) {
     fputs("NULL", stdout);
   } else if (values->type == 'u') {
@@ -96,7 +96,7 @@ static void print_value(const column* values, uint64_t row) {
 
 static void print_group(const tarn_split* split, const tarn_group* group,
                         const tarn_value bounds[2]) {
-  column columns[MAX_COLUMNS] = {0};
+  Column columns[MAX_COLUMNS] = {0};
   for (size_t c = 0; c < group->column_count; ++c) columns[c] = read_column(split, group, c);
   for (uint64_t first = 0; first < group->row_count; first += BATCH_ROWS) {
     uint32_t selected[BATCH_ROWS];
