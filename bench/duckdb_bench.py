@@ -59,22 +59,24 @@ def write_missing_tables(folder: Path, rows: int) -> None:
 def compare(db: Any, sources: list[str], query: str, rows: int, turns: int) -> list[float]:
     """CPU milliseconds: tarn_scan's first, and medians of the plain query, a new key and a repeat."""
 
-    def run(source: str, key: int) -> tuple[float, Any]:
+    def run(source: str, key: int, results: list[Any]) -> float:
         sql = query.format(t=source, k=key, n=rows // 100)
         start = time.process_time()
-        result = db.execute(sql).fetchall()
-        return (time.process_time() - start) * 1e3, result
+        results.append(db.execute(sql).fetchall())
+        return (time.process_time() - start) * 1e3
 
     plain, tarn = sources
     turn_times = []
     for turn in range(turns + 1):
         key = turn * 0x9E3779B1 % (rows // 2)
-        times, results = zip(
-            *(run(source, key) for source in (plain, tarn, tarn, tarn)), strict=True
-        )
+        results: list[Any] = []
+        slow, new = run(plain, key, results), run(tarn, key, results)
+        repeats = [run(tarn, key, results)]
+        while sum(repeats) < 50:
+            repeats.append(run(tarn, key, results))
         if not results[0] or any(result != results[0] for result in results):
             sys.exit(f"the results of {query} differ")
-        turn_times.append((times[0], times[1], times[3]))
+        turn_times.append((slow, new, statistics.median(repeats)))
     return [turn_times[0][1], *map(statistics.median, zip(*turn_times[1:], strict=True))]
 
 

@@ -1,11 +1,9 @@
 package tarn.interop;
 
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.data.GenericRow;
@@ -18,8 +16,8 @@ import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowType;
 
 /**
- * Times Java's BTree on the composite keys of bench/composite_bench.cpp. The reader works in a
- * pool, so a time is the least CPU time of all threads but the garbage collector's and the JIT's.
+ * Times Java's BTree on the composite keys of bench/composite_bench.cpp. The reader works on
+ * other threads, so a time is the least elapsed time of several rounds.
  */
 public final class CompositeBench {
   private static final RowType KEY =
@@ -90,18 +88,13 @@ public final class CompositeBench {
   private void time(String name, int rounds, int turns, Timed work) throws IOException {
     long least = Long.MAX_VALUE;
     for (int round = 0; round < rounds; round++) {
-      long start = cpuTime();
+      long start = System.nanoTime();
       for (int turn = 0; turn < turns; turn++) {
         work.run();
       }
-      least = Math.min(least, (cpuTime() - start) / turns);
+      least = Math.min(least, (System.nanoTime() - start) / turns);
     }
     results.add(Json.object(
         "name", "composite/pairs/" + name + "/java", "cpu_time", least, "time_unit", "ns"));
-  }
-
-  private static long cpuTime() {
-    var threads = ManagementFactory.getThreadMXBean();
-    return Arrays.stream(threads.getAllThreadIds()).map(threads::getThreadCpuTime).sum();
   }
 }
