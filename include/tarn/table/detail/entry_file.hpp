@@ -174,11 +174,12 @@ class RowCopier {
   void grow(std::size_t needed) {
     chunk_size_ = std::min(2 * chunk_size_, largest_chunk);
     const std::size_t size = needed > chunk_size_ / 4 ? needed : chunk_size_;
-    chunk_ = std::make_shared<std::byte[]>(size);
-    room_ = {chunk_.get(), size};
+    NewBuffer chunk = allocate_buffer(size, std::pmr::new_delete_resource());
+    chunk_ = std::move(chunk.buffer.owner);
+    room_ = chunk.bytes;
   }
 
-  std::shared_ptr<std::byte[]> chunk_;
+  std::shared_ptr<const void> chunk_;
   std::span<std::byte> room_;
   std::size_t chunk_size_ = 256;
 };

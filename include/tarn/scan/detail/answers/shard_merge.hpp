@@ -31,7 +31,7 @@ struct ShardEntry {
 class ShardMerge {
  public:
   struct Rules {
-    std::optional<ValueOrder> order;  ///< Absent: one shard after another.
+    std::optional<ValueOrder> order{};  ///< Absent: one shard after another.
     bool with_ids = true;
     std::uint64_t limit = UINT64_MAX;  ///< About how many rows will be taken.
   };
