@@ -1,13 +1,18 @@
 #pragma once
 
+#include <atomic>
+#include <csignal>
 #include <cstddef>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <new>
 #include <string>
+#include <string_view>
+#include <tuple>
 
 #include <roaring/roaring.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "host.hpp"
 
@@ -21,13 +26,24 @@ inline std::string spill_folder() {
   return folder && *folder != '\0' ? folder : "/tmp";
 }
 
+/// Whether a cap such as `ulimit -v` leaves this much more. It is safe in a signal handler.
+inline bool has_room_for(std::size_t size) {
+  void* trial = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && ::munmap(trial, size) == 0;
+}
+
+/// So is this. If threads fail together, the first one speaks.
 [[noreturn]] inline void exit_out_of_memory() {
-  std::fputs("tarn: out of memory\n", stderr);
+  static std::atomic_flag is_exiting;
+  while (is_exiting.test_and_set()) ::pause();
+  constexpr std::string_view message = "tarn: out of memory\n";
+  std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
   std::_Exit(exit_bad_data);
 }
 
 /// Most failed allocations unwind to `Commands::run`. This gives the same message for those that
-/// cannot: CRoaring's, and any in a destructor.
+/// cannot: CRoaring's, any in a destructor, and those after which Arrow aborts.
 inline void report_failed_allocations() {
   static constexpr auto checked = [](void* memory, std::size_t size) {
     if (!memory && size != 0) exit_out_of_memory();
@@ -56,6 +72,10 @@ inline void report_failed_allocations() {
       usual();
     }
     std::abort();
+  });
+  // If the handler returns, the abort goes on.
+  std::ignore = std::signal(SIGABRT, [](int) {
+    if (!has_room_for(128 << 20)) exit_out_of_memory();
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -10,6 +11,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "memory.hpp"
 
 namespace cli {
 
@@ -42,6 +45,13 @@ class Threads {
 
  private:
   void start_thread() {
+    // A thread soon reserves about this much address space, in its stack and its allocators'
+    // arenas.
+    constexpr std::size_t share = 192 << 20;
+    if (!has_room_for(share * std::min<std::size_t>(threads_.size() + 1, 4))) {
+      most_ = threads_.size();
+      return;
+    }
     try {
       threads_.emplace_back([this] { work(); });
     } catch (const std::system_error&) {
