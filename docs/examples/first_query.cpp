@@ -2,7 +2,8 @@
 
 #include <iostream>
 
-#include <tarn/btree.hpp>
+#include <tarn/global_index/btree_reader.hpp>
+#include <tarn/io/file_source.hpp>
 
 tarn::Result<tarn::Match> mid_priced(const char* path) {
   TARN_TRY(auto file, tarn::FileSource::open(path));
