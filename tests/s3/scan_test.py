@@ -93,6 +93,8 @@ class OnS3(unittest.TestCase):
             "AWS_SECRET_ACCESS_KEY": SECRET,
             "AWS_SESSION_TOKEN": TOKEN,
             "AWS_EC2_METADATA_DISABLED": "true",
+            # Fills new memory with "<", which spoils an error's XML unless the program clears it.
+            "MALLOC_PERTURB_": str(0xFF ^ ord("<")),
         }
 
     def upload(self, table: Path) -> str:

@@ -1,5 +1,6 @@
 #include "s3_file_system.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -84,6 +85,8 @@ class S3Object {
     info.set_size(static_cast<std::int64_t>(size_));
     ARROW_ASSIGN_OR_RAISE(const auto file, s3_->OpenInputFile(info));
     for (const std::byte mark : {std::byte{0xa5}, std::byte{0xda}}) {
+      // The SDK receives an error's XML here too, and parses the buffer up to its first zero.
+      std::ranges::fill(out, std::byte{0});
       out.back() = mark;
       ARROW_RETURN_NOT_OK(
           file->ReadAt(static_cast<std::int64_t>(offset), std::ssize(out), out.data()));
