@@ -14,7 +14,6 @@
 
 #include <tarn/file_index/data_file_index_writer.hpp>
 #include <tarn/global_index/btree_reader.hpp>
-#include <tarn/scan/planner.hpp>
 #include <tarn/scan/table_scan.hpp>
 #include <tarn/types/predicate_parser.hpp>
 

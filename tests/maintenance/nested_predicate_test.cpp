@@ -1,7 +1,7 @@
 #include <set>
 
 #include <tarn/scan/exact_rows.hpp>
-#include <tarn/scan/planner.hpp>
+#include <tarn/scan/table_scan.hpp>
 
 #include "maintenance/model_table.hpp"
 

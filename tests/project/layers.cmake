@@ -6,7 +6,7 @@ set(rows
     "core" "io codec types simd" "rows arrow" "sst meta avro vortex" "index" "file_index split"
     "global_index" "table search" "scan maintenance catalog" "merge" "c" "compiled")
 # Headers that only lead to others.
-set(old_paths global_index/vector/file_index.hpp maintenance/parallel.hpp)
+set(old_paths global_index/vector/file_index.hpp maintenance/parallel.hpp scan/global_filter.hpp)
 set(declare_nothing ${old_paths} arrow/c_abi.hpp c/implementation.hpp)
 # What an entry header must not bring in, by any route.
 set(spared_split "roaring|xsimd|nlohmann")

@@ -1,4 +1,4 @@
-// Both of the tutorial's programs in one, so that the planner is compiled once. The number of
+// Both of the tutorial's programs in one, so that the headers are compiled once. The number of
 // arguments says which is meant.
 
 #define main plan_main

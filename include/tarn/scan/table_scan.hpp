@@ -5,37 +5,12 @@
 #include <utility>
 #include <vector>
 
+#include <tarn/scan/detail/branch_planning.hpp>
 #include <tarn/scan/global_filter.hpp>
 #include <tarn/scan/planner.hpp>
 #include <tarn/scan/split_scanner.hpp>
 
 namespace tarn::inline v1 {
-
-/// Every split of a query, and the first members of its `PlanSummary`.
-struct TablePlan {
-  std::vector<PlannedSplit> splits{};
-  PrunedRows pruned{};  ///< `by_row_ids` is the work of the global indexes.
-  std::vector<IndexUse> indexes{};
-  std::uint64_t files_in_table = 0;
-  std::uint64_t files_to_read = 0;
-};
-
-/// The rows of a table that a query must read, after partition values, buckets, the table's
-/// indexes, statistics, file indexes and deletion vectors: all that a `TablePlanner` gives.
-inline Result<TablePlan> plan_table(const SnapshotView& view, const Query& query,
-                                    const Context& context) {
-  TARN_TRY(auto planning,
-           detail::BranchPlanning::start(view, query, context, /*keeps_splits=*/true));
-  std::vector<PlannedSplit> splits;
-  while (true) {
-    TARN_TRY(std::optional<PlannedSplit> split, planning.next());
-    if (!split) break;
-    splits.push_back(*std::move(split));
-  }
-  const PlanSummary& summary = planning.summary();
-  return TablePlan{std::move(splits), summary.pruned, summary.indexes, summary.files_in_table,
-                   summary.files_to_read};
-}
 
 /// Under the table's own context.
 inline Result<TablePlan> plan_table(const TableView& view, const Predicate& predicate,

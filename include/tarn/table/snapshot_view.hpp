@@ -16,6 +16,22 @@ namespace tarn::inline v1 {
 namespace detail {
 struct LoadedFiles;
 struct ViewParts;
+
+// These are templates only so that tarn/compiled/planner.hpp can leave their code to another unit.
+
+template <class = void>
+Result<ViewChooser::Chosen> choose_by_options(const ViewChooser& chooser, const Table& origin,
+                                              const Options& overrides) {
+  return chooser.by_options(origin, overrides);
+}
+
+/// The latest snapshot if `id` is absent.
+template <class = void>
+Result<ViewChooser::Chosen> choose_snapshot(const ViewChooser& chooser, const Table& table,
+                                            std::optional<std::int64_t> id) {
+  return id ? chooser.at(table, *id) : chooser.latest(table);
+}
+
 }  // namespace detail
 
 /// A table frozen at one moment: a schema, a snapshot, its indexes and the list of its manifests.
@@ -43,19 +59,19 @@ class SnapshotView {
   /// Of a table that is open. `context` serves this call alone.
   static Result<SnapshotView> open(const Table& table, const Options& overrides,
                                    const Context& context) {
-    return of(detail::ViewChooser(context).by_options(table, overrides));
+    return of(detail::choose_by_options(detail::ViewChooser(context), table, overrides));
   }
 
   /// The latest snapshot of the table's branch under the latest schema, as maintenance needs it.
   /// A query is refused if the table's options ask for other rows.
   static Result<SnapshotView> latest(const Table& table, const Context& context) {
-    return of(detail::ViewChooser(context).latest(table));
+    return of(detail::choose_snapshot(detail::ViewChooser(context), table, std::nullopt));
   }
 
   /// An earlier snapshot of the table's branch, under the schema that it had.
   static Result<SnapshotView> at(const Table& table, std::int64_t snapshot_id,
                                  const Context& context) {
-    return of(detail::ViewChooser(context).at(table, snapshot_id));
+    return of(detail::choose_snapshot(detail::ViewChooser(context), table, snapshot_id));
   }
 
   /// What `open` would give now, even after a rollback or a fast-forward. A view from `latest` or
@@ -63,8 +79,8 @@ class SnapshotView {
   /// latest snapshot and nothing is. Manifests that a cache holds serve the new view too.
   Result<SnapshotView> refreshed(const Context& context) const {
     const detail::ViewChooser chooser(context, reading_);
-    if (!reading_->origin) return of(chooser.latest(state_->table));
-    return of(chooser.by_options(*reading_->origin, reading_->overrides));
+    if (!reading_->origin) return of(detail::choose_snapshot(chooser, state_->table, std::nullopt));
+    return of(detail::choose_by_options(chooser, *reading_->origin, reading_->overrides));
   }
 
   /// It gives the schemas of this view's branch and history.

@@ -14,7 +14,7 @@
 #include <tarn/c/detail/split_handles.hpp>
 #include <tarn/c/table.h>
 #include <tarn/scan/detail/projection.hpp>
-#include <tarn/scan/planner.hpp>
+#include <tarn/scan/table_scan.hpp>
 #include <tarn/types/fields_by_name.hpp>
 #include <tarn/types/value_order.hpp>
 

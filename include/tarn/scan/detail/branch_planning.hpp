@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <tarn/scan/detail/planning.hpp>
+#include <tarn/scan/planner.hpp>
 
 namespace tarn::inline v1::detail {
 
@@ -34,7 +35,7 @@ inline void add_summary(PlanSummary& total, const PlanSummary& part) {
 }
 
 /// A view's plan: that of its branch or, if it has two, the primary one's and then the fallback's.
-class BranchPlanning {
+class BranchPlanning final : public SplitStream {
  public:
   static Result<BranchPlanning> start(const SnapshotView& view, const Query& query,
                                       const Context& context, bool keeps_splits) {
@@ -49,9 +50,11 @@ class BranchPlanning {
     return out;
   }
 
-  Result<std::optional<PlannedSplit>> next() { return second_ ? next_of_two() : first_->next(); }
+  Result<std::optional<PlannedSplit>> next() override {
+    return second_ ? next_of_two() : first_->next();
+  }
 
-  const PlanSummary& summary() const { return both_ ? *both_ : first_->summary(); }
+  const PlanSummary& summary() const override { return both_ ? *both_ : first_->summary(); }
 
   /// The primary branch's, and then any fallback's.
   std::vector<TableQuery*> queries() {
@@ -76,5 +79,12 @@ class BranchPlanning {
   std::unique_ptr<Planning> second_;
   std::optional<PlanSummary> both_;
 };
+
+template <class>
+Result<std::unique_ptr<SplitStream>> start_planning(const SnapshotView& view, const Query& query,
+                                                    const Context& context, bool keeps_splits) {
+  TARN_TRY(auto planning, BranchPlanning::start(view, query, context, keeps_splits));
+  return std::make_unique<BranchPlanning>(std::move(planning));
+}
 
 }  // namespace tarn::inline v1::detail
