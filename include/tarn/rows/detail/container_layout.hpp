@@ -109,6 +109,27 @@ void scatter_ids(std::span<const std::uint32_t> ids, Out* out, std::span<std::ui
   for (const std::uint32_t id : ids) place(id);
 }
 
+inline constexpr std::size_t most_ranked_lows = 16;
+
+/// Sorts at most `most_ranked_lows` values by counting those below each, which takes no branch on a
+/// value and is a few vector instructions. It reads that many whatever `count` is. If two values
+/// are equal, it changes nothing and gives false.
+inline bool sort_by_rank(std::uint16_t* lows, std::size_t count) {
+  std::uint16_t values[most_ranked_lows];
+  std::memcpy(values, lows, sizeof values);
+  std::uint16_t ranks[most_ranked_lows]{};
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint16_t other = lows[i];
+    for (std::size_t j = 0; j < most_ranked_lows; ++j)
+      ranks[j] = static_cast<std::uint16_t>(ranks[j] + (other < values[j]));
+  }
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < count; ++i) total += ranks[i];
+  if (total != count * (count - 1) / 2) return false;
+  for (std::size_t i = 0; i < count; ++i) lows[ranks[i]] = values[i];
+  return true;
+}
+
 /// The bitmap of `ids`, which lie from `min` to `max` and may repeat. It reorders them.
 inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, std::uint32_t max,
                              const RowKernels& kernels) {
@@ -117,15 +138,17 @@ inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, s
   const std::size_t keys = (max >> 16) - first_key + 1;
   PortableBuilder containers(kernels, memory);
   containers.reserve(std::min(keys, ids.size()), 2 * ids.size());
-  PodVector<std::uint16_t> lows(ids.size(), memory);
+  PodVector<std::uint16_t> lows(ids.size() + most_ranked_lows, memory);
+  std::fill_n(&lows[ids.size()], most_ranked_lows, 0);
+  const auto add_distinct = [&](std::size_t key, std::span<const std::uint16_t> ascending) {
+    containers.add({static_cast<std::uint16_t>(key), ContainerKind::array,
+                    static_cast<std::uint32_t>(ascending.size()), std::as_bytes(ascending)});
+  };
   // `count` lows, which ascend if they are `sorted`.
   const auto add = [&](std::size_t key, std::uint16_t* from, std::size_t count, bool sorted) {
-    const auto high = static_cast<std::uint16_t>(key);
     if (!sorted || count > max_array_cardinality)
-      return containers.add_unsorted(high, {from, count});
-    const std::span values(from, std::unique(from, from + count));
-    containers.add({high, ContainerKind::array, static_cast<std::uint32_t>(values.size()),
-                    std::as_bytes(values)});
+      return containers.add_unsorted(static_cast<std::uint16_t>(key), {from, count});
+    add_distinct(key, {from, std::unique(from, from + count)});
   };
 
   const bool ascending = std::is_sorted(ids.begin(), ids.end());
@@ -139,8 +162,9 @@ inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, s
     return containers.to_bitmap();
   }
 
-  // The kernel orders a container at a fixed cost, which a few hundred ids repay.
-  const bool by_radix = ids.size() < 256 * keys;
+  // The kernel orders a container at a fixed cost, which a few hundred ids repay. A handful are
+  // ranked, and those between are sorted all together.
+  const bool by_radix = ids.size() < 256 * keys && ids.size() > 10 * keys;
   if (by_radix) {
     PodVector<std::uint32_t> scratch(ids.size(), memory);
     std::uint32_t ends[256];
@@ -153,7 +177,16 @@ inline Bitmap bitmap_of_list(PodVector<std::uint32_t>& ids, std::uint32_t min, s
   scatter_ids(ids, lows.data(), ends, /*stable=*/by_radix,
               [first_key](std::uint32_t id) { return (id >> 16) - first_key; });
   for (std::size_t i = 0, first = 0; i < keys; first = ends[i++]) {
-    if (ends[i] != first) add(first_key + i, &lows[first], ends[i] - first, by_radix);
+    const std::size_t count = ends[i] - first;
+    if (count == 0) continue;
+    if (by_radix || count > 4 * most_ranked_lows) {
+      add(first_key + i, &lows[first], count, by_radix);
+    } else if (count <= most_ranked_lows && sort_by_rank(&lows[first], count)) {
+      add_distinct(first_key + i, {&lows[first], count});
+    } else {
+      std::sort(&lows[first], &lows[first + count]);
+      add(first_key + i, &lows[first], count, true);
+    }
   }
   return containers.to_bitmap();
 }

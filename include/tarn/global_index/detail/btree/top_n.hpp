@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -16,13 +17,14 @@ template <Source S>
 class BTreeTopN {
  public:
   BTreeTopN(const BTreeFile<S>& file, TopRows& best, const Context& context)
-      : file_(file), best_(best), context_(context) {}
+      : file_(file), best_(best), context_(context), known_(BlockRowCounts::of(file, context)) {}
 
   Status offer() && {
     if (best_.nulls_first()) TARN_CHECK(offer_nulls());
     const std::size_t blocks = file_.block_count();
     for (std::size_t b = 0; b < blocks && !done_; ++b) {
-      TARN_CHECK(file_.with_block(best_.nth(b, blocks), context_,
+      number_ = best_.nth(b, blocks);
+      TARN_CHECK(file_.with_block(number_, context_,
                                   [&](const Block& block) { return offer_block(block); }));
     }
     offer_group();
@@ -79,8 +81,7 @@ class BTreeTopN {
          size /= 2) {
       const std::size_t worst = best_.nth(taken + size - 1, block.count);
       const std::size_t first = std::min(worst, best_.nth(taken, block.count));
-      TARN_TRY(const std::uint64_t rows,
-               count_entries(block, first, first + size, file_.footer().version, context_));
+      TARN_TRY(const std::uint64_t rows, count_rows(block, first, size));
       if (rows > places) continue;
       TARN_TRY(const Datum key, file_.codec().key_at(block, worst));
       TARN_CHECK(add(block, first, first + size, key));
@@ -88,6 +89,16 @@ class BTreeTopN {
       return size;
     }
     return std::size_t{0};
+  }
+
+  /// Counting costs as much as decoding, so a whole block's count is shared through the cache.
+  Result<std::uint64_t> count_rows(const Block& block, std::size_t first, std::size_t size) const {
+    const bool is_shared = known_ && size == block.count;
+    std::uint64_t rows = is_shared ? known_->get(number_) : 0;
+    if (rows != 0) return rows;
+    TARN_TRY(rows, count_entries(block, first, first + size, file_.footer().version, context_));
+    if (is_shared) known_->set(number_, rows);
+    return rows;
   }
 
   Status add(const Block& block, std::size_t first, std::size_t end, Datum worst) {
@@ -106,6 +117,8 @@ class BTreeTopN {
   const BTreeFile<S>& file_;
   TopRows& best_;
   const Context& context_;
+  std::shared_ptr<const BlockRowCounts> known_;  // null without a cache
+  std::size_t number_ = 0;                       // of the block being offered
   std::optional<Group> group_;
   bool done_ = false;
   bool met_zero_ = false;
