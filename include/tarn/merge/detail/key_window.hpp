@@ -122,7 +122,8 @@ class KeyWindow {
     edges_.push_back(tie.end);
   }
 
-  /// What the ends of every piece share, all the keys between them share too.
+  /// How many leading bytes all the keys share. It is enough to compare the first and last key of
+  /// each piece, since the others lie between them.
   std::size_t shared_size(const Tie& tie) const {
     std::string_view shared = string_of(entries_[tie.first]).substr(tie.depth);
     for (std::size_t piece = 0; piece + 1 < edges_.size(); ++piece) {
@@ -219,7 +220,9 @@ class KeyWindow {
     merge_from_both_ends({aside, aside + left}, {aside + left, aside + left + right}, first);
   }
 
-  /// Each step waits for the loads of the one before, so two chains of steps take the time of one.
+  /// Merges forwards from the front and backwards from the end at once. Each step of a merge waits
+  /// for the loads of the one before, so the processor runs two independent chains of steps in the
+  /// time of one.
   static void merge_from_both_ends(std::span<const WindowEntry> a, std::span<const WindowEntry> b,
                                    WindowEntry* out) {
     const WindowEntry* left = a.data();

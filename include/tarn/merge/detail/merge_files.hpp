@@ -110,8 +110,9 @@ class MergeFiles {
     return {min, file.max_sequence_number};
   }
 
-  /// Marks the files that may share both a key and a sequence number's range with another. Any
-  /// other file is wholly older or newer than each that it meets, as a writer's flushes are.
+  /// Marks each file whose keys and whose sequence numbers both overlap those of another. Any other
+  /// file is wholly older or wholly newer than each file that it shares keys with, as a writer's
+  /// flushes are, so its sequence numbers need not be read.
   void mark_interleaved(const Section& section) {
     for (std::size_t run = 0; run < section.size(); ++run) {
       for (std::size_t other = 0; other < run; ++other) {

@@ -27,7 +27,8 @@ class SectionMerge {
 
   /// Moves to the next window. False at the end.
   Result<bool> advance() {
-    // No run has passed the lowest of the last keys that the runs offer.
+    // The window ends at the lowest of the last keys that the runs offer, since every run has all
+    // of its records up to there.
     std::optional<MergeKey> bound;
     for (std::size_t run = 0; run < cursors_.size(); ++run) {
       RunCursor& cursor = cursors_[run];

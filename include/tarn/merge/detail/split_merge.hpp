@@ -123,7 +123,8 @@ class SplitMerge {
 
   Result<SectionRows> survivors_of(MergeSection& section, KeyReader& reader) const {
     if (auto kept = cache_ ? cache_->find(section) : std::nullopt) return *std::move(kept);
-    // What is kept must serve queries for other keys.
+    // Survivors that go into the cache must serve queries for other keys too, so the whole section
+    // is merged.
     const bool keeps = cache_ && cache_->is_whole(section);
     if (!keeps) section.tests = KeyTests(query_.filter, query_.rules.key);
     TARN_TRY(Survivors found, find_survivors(section, query_.rules, reader, context_));

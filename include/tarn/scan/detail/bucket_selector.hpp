@@ -144,7 +144,8 @@ class BucketSelector {
     return values;
   }
 
-  /// A list that has every value of `column` for which `node` may be true. Nothing: too many.
+  /// A list that has every value of `column` for which `node` may be true, or nothing if there are
+  /// too many.
   static std::optional<Values> values_of(const ScanFilter& node, const Field& column) {
     if (node.is_leaf())
       return tests(node, column) ? values_in(node.values(), column.type) : std::nullopt;

@@ -67,7 +67,7 @@ class GroupSteps {
   GroupSteps(const ScanSetup& setup, Fetcher& fetcher, PrunedRows& pruned)
       : setup_(setup), fetcher_(fetcher), context_(fetcher.context()), pruned_(pruned) {}
 
-  /// Partition values and statistics.
+  /// Narrows a group by its partition values and its statistics.
   Status apply_metadata(ScanGroup& group) {
     if (group.all_match || group.rows.empty()) return {};
     TARN_TRY(const Verdict verdict, GroupFilter(group, setup_.schemas).judge(setup_.filter));
@@ -140,8 +140,9 @@ class GroupSteps {
   }
 
  private:
-  /// A column stays with its sources, as far as the first that has all of the group's rows, or with
-  /// all that have some of its members.
+  /// Takes each column out of the files whose copies newer ones have replaced. It stays with its
+  /// sources up to the first that has all of the group's rows or, for a ROW that is spread over
+  /// files, with each that supplies a member.
   void drop_replaced_columns(const ScanGroup& group, std::span<FilePlan> plans) const {
     const auto file_at = [&](std::size_t i) {
       return WrittenFile{group.file(i), (*setup_.schemas.of(group.file(i)))->schema()};

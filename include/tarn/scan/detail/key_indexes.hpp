@@ -77,7 +77,7 @@ class KeyIndexes {
     Run run{};
     RunUse use{};
   };
-  /// Where a file's rows start in the payload that has them.
+  /// Where a data file's rows start among the rows that an index payload numbers.
   struct Cover {
     RunUse* use = nullptr;
     std::uint64_t first_ordinal = 0;
@@ -112,7 +112,8 @@ class KeyIndexes {
     return corrupt("it does not have the ", sources.row_count, " rows of its data files");
   }
 
-  /// A payload is younger than its files, so it has the column's present type if one of them has.
+  /// Whether the payload's keys are of the column's present type. A payload is built after its
+  /// files are written, so they are if any of those files has that type.
   bool has_present_type(const DataFileMeta& file, const Field& column) const {
     const Field* stored = (*query_.setup.schemas.of(file))->find(column.id);
     return stored && same_values(stored->type, column.type);

@@ -144,7 +144,8 @@ class Planning {
     return !stream_->is_done();
   }
 
-  /// Takes a bucket, or a batch of one.
+  /// Plans the next bucket of a view that has listed its files, or the next batch of a large
+  /// bucket.
   Result<bool> take_loaded() {
     if (next_bucket_ == loaded_->buckets.size()) return false;
     const TableBucket& source = loaded_->buckets[next_bucket_];
@@ -214,7 +215,7 @@ class Planning {
     return buckets_[number].get();
   }
 
-  /// Nothing if row ids or statistics rule all of the group out.
+  /// Applies row ids and statistics to a group. It gives nothing if they rule out all of its rows.
   Result<std::optional<ScanGroup>> screen(const OpenBucket& bucket,
                                           std::span<const DataFileMeta> files) {
     ScanGroup::Files members;
@@ -247,7 +248,8 @@ class Planning {
     return {};
   }
 
-  /// `own` are the group's files, to be moved from. There are none if they are a view's.
+  /// Adds a group to the batch. `own` has the group's files, to be moved from, and is empty if a
+  /// view owns them.
   Status admit(OpenBucket& bucket, ScanGroup& group, std::span<DataFileMeta> own) {
     TARN_CHECK(find_deletions(group, bucket.folder, data_evolution()));
     if (batch_.empty() && !group.deletions && !steps_.may_use_file_indexes(group))
@@ -341,7 +343,7 @@ class Planning {
 
   std::optional<FileStream> stream_;
   std::optional<KeyPlanner> by_key_;
-  // How far the buckets of `loaded_` have been taken.
+  // How far planning has got through the buckets of `loaded_`.
   std::size_t next_bucket_ = 0;
   std::size_t next_group_ = 0;
   std::size_t next_file_ = 0;

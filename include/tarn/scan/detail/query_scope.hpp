@@ -31,7 +31,7 @@ class QueryScope final : public FileScope {
   /// Until this is called, no index has ruled anything out.
   void set_answer(IndexAnswer answer) { answer_ = std::move(answer); }
   void set_selector(std::optional<BucketSelector> selector) { selector_ = std::move(selector); }
-  /// Leaves at most `bucket` of those that were wanted.
+  /// Wants no bucket but `bucket`, and that one only if it was wanted before.
   void confine_to(std::int32_t bucket) {
     if (!buckets_) buckets_ = {bucket};
     std::erase_if(*buckets_, [&](std::int32_t other) { return other != bucket; });
@@ -100,8 +100,9 @@ class QueryScope final : public FileScope {
     return !selector_ || selector_->wants(id, total);
   }
 
-  /// Paimon lets only an append table's writer change the number of buckets under live files. Its
-  /// deletion of one may then state another number than the addition did, and must still be read.
+  /// Whether a manifest's entries for a bucket must be read. In an append table, and only there,
+  /// the number of buckets may change while files are live. The entry that deletes such a file may
+  /// state another number than the one that added it, and must still be read.
   bool wants_entries(const ManifestMeta& manifest, BucketRange buckets,
                      std::optional<std::int32_t> total) const override {
     return !selector_ || (manifest.deleted_files != 0U && !has_primary_key()) ||
@@ -149,9 +150,10 @@ class QueryScope final : public FileScope {
     return BucketId{stats.min_values, manifest.buckets->first};
   }
 
-  /// A writer that loses `nextRowId` gives two partitions the same ids, and the table then has more
-  /// rows than ids. So has one with files that add columns to rows, and the two look alike.
-  /// Dropping rows can hide the excess, so these counts are believed only as other statistics are.
+  /// Whether the counts show that no two partitions share a row id. A writer that loses `nextRowId`
+  /// makes them share some, and the table then has more rows than ids. A table whose files add
+  /// columns to existing rows has more too, and cannot be told apart. Dropping rows can hide the
+  /// excess, so the counts are believed only if statistics are.
   bool ids_are_unique() const {
     const Snapshot& snapshot = *view_.snapshot;
     return view_.schema.schema->partition_keys.empty() ||
@@ -159,8 +161,9 @@ class QueryScope final : public FileScope {
             snapshot.total_record_count <= snapshot.next_row_id);
   }
 
-  /// A run that has every id of its range shows whose rows those are, even if it is outdated. If
-  /// its bucket is wanted, it has zones there; if not, neither are the rows.
+  /// Works out which row ids may match in any bucket. A run that has every id of its range proves
+  /// that those ids belong to its bucket, even if it is outdated. If that bucket is wanted, its
+  /// zones decide. Otherwise the ids are not wanted either.
   const Overview& overview() const {
     if (overview_) return *overview_;
     Overview& out = overview_.emplace();

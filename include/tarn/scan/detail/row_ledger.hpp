@@ -36,7 +36,7 @@ class RowLedger {
     return {};
   }
 
-  /// `stream` is done.
+  /// Accounts for what `stream` skipped. Call it once the stream is done.
   void add(FileStream& stream, const ViewState& view) {
     std::uint64_t rows_in_files = 0;
     std::vector<RowRange> seen;
@@ -73,7 +73,8 @@ class RowLedger {
   }
 
  private:
-  /// A sum is below 0 if it has a deletion whose addition was skipped.
+  /// Clamps a sum of rows at 0. It can be negative if it counts a deletion whose addition was in a
+  /// skipped manifest.
   static std::uint64_t natural(std::uint64_t sum) { return sum > INT64_MAX ? 0 : sum; }
 
   static RangeList live_ranges(std::vector<DepthStep>& steps) {
@@ -105,8 +106,9 @@ class RowLedger {
     }
   }
 
-  /// Skipped manifests have no more rows than ids, nor more than the snapshot has left over. Both
-  /// are exact unless rows were dropped, or have files for some of their columns.
+  /// Estimates the rows of the skipped manifests as the lesser of their number of ids and the rows
+  /// of the snapshot that are not yet accounted for. Both figures are exact, unless rows were
+  /// dropped or some files hold only added columns.
   void add_skipped(const ManifestChoice& choice, const RangeList& seen, std::uint64_t left_over) {
     std::vector<RowRange> ids;
     for (const ManifestUnit& unit : choice.of_other_rows) ids.push_back(*unit.rows);

@@ -77,7 +77,7 @@ struct ScanFilter {
   }
 };
 
-/// Of one leaf.
+/// Judges one leaf by the values of a partition.
 inline Result<Verdict> judge_partition(const ScanFilter& test, const BinaryRow& partition) {
   if (!test.partition_index) return Verdict::maybe;
   if (*test.partition_index >= partition.size()) {
@@ -88,8 +88,8 @@ inline Result<Verdict> judge_partition(const ScanFilter& test, const BinaryRow& 
   return judge_value(test.values(), value);
 }
 
-/// Of one leaf, by the bounds of the partitions of a manifest's entries. Bounds that are malformed
-/// tell nothing.
+/// Judges one leaf by the bounds of the partitions in a manifest. Bounds that are malformed rule
+/// out nothing.
 inline Verdict judge_partitions(const ScanFilter& test, const SimpleStats& stats,
                                 std::uint64_t entries, std::size_t key_count) {
   if (!test.partition_index || !test.use_statistics) return Verdict::maybe;

@@ -107,8 +107,8 @@ class ShardLookups {
     return use.readers[shard];
   }
 
-  /// A version or a codec that tarn lacks is no coverage, nor are keys out of order. Damage is
-  /// usually an error.
+  /// Marks a run as unusable if it needs a version or a codec that tarn lacks, or has keys out of
+  /// order. Damage is returned as an error, unless the run `forgives_damage`.
   static void note_failure(RunLookup& lookup, std::size_t shard, Error error) {
     const Run& run = *lookup.use->run;
     const std::string& path = run.shards[shard].path;
@@ -133,7 +133,8 @@ class ShardLookups {
  private:
   using Question = std::function<Status(RunLookup&, const Shard&, const IndexReader&)>;
 
-  /// Each holds its file's tail, and a table may have thousands.
+  /// This bounds the readers that are open at once. Each holds its file's tail, and a table may
+  /// have thousands of shards.
   static constexpr std::size_t most_open = 512;
 
   Status run(std::span<RunLookup> lookups, const Field& column, const Filter& test, bool keeps_open,

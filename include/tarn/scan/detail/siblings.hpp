@@ -65,7 +65,7 @@ class Siblings {
 
   std::span<const Step> steps() const { return steps_; }
 
-  /// Less the zones in which it has nothing left to settle.
+  /// The rows in play for `step`, without the zones in which it has nothing left to settle.
   InPlay in_play_for(const Step& step) const {
     InPlay rows = in_play_;
     for (std::size_t z = 0; z < rows.size(); ++z) {
@@ -81,7 +81,8 @@ class Siblings {
     return false;
   }
 
-  /// `found` is its answer for the zones of `in_play_for`. The last step's rows are not counted.
+  /// Takes a step's answer, `found`, for the zones of `in_play_for`. The rows that are left are
+  /// counted for the next step, so not after the last.
   void add(const Step& step, std::vector<ZoneMatch> found, bool is_last) {
     for (std::size_t z = 0; z < found.size(); ++z) {
       if (!is_needed(step, z)) continue;

@@ -20,7 +20,8 @@ class CatalogLink {
   virtual bool keeps_snapshots() const = 0;
   virtual Result<std::optional<Snapshot>> latest_snapshot(const std::string& branch,
                                                           const Context& context) const = 0;
-  /// An error means that the call had no effect. It says `superseded` of a repeated commit too.
+  /// An error means that the call had no effect. Repeating a commit that succeeded gives
+  /// `superseded`, as a lost race does.
   virtual Result<CommitOutcome> commit(const std::string& branch, const Snapshot& base,
                                        const Snapshot& next, const Context& context) const = 0;
 };

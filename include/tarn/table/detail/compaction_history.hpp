@@ -62,7 +62,7 @@ class CompactionHistory {
 
  private:
   static constexpr std::int64_t batch = 32;
-  /// A query should not pay for more than this.
+  /// These two bound how much of the history one query reads.
   static constexpr std::int64_t most_snapshots = 1024;
   static constexpr std::uint64_t most_held = 32 << 20;
 

@@ -59,7 +59,7 @@ class EntryValues {
   }
   void row(EntryField field, BinaryRow& out) { expect(try_row(field, out), field, "a binary row"); }
 
-  /// Those that do not decode are of no column.
+  /// Statistics that do not decode are given as having no columns.
   void stats(EntryField min, EntryField max, EntryField nulls, SimpleStats& out) const {
     if (!try_row(min, out.min_values) || !try_row(max, out.max_values)) {
       out = {};

@@ -29,7 +29,8 @@ namespace tarn::inline v1::detail {
 
 enum class Grouping : std::uint8_t {
   none,
-  /// Files that overlap have the same ids, so those that have a wanted id are their whole group.
+  /// Files that overlap have the same ids, so the files that have a wanted id are their whole
+  /// group.
   equal_files,
   /// Blob and vector files may have only some of their group's ids.
   any_files,

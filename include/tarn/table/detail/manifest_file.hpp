@@ -98,7 +98,7 @@ class ArrowToAvro {
     return {};
   }
 
-  /// For one value. Encodings let a small batch stand for any number of them.
+  /// Charges one value to the limit. A small encoded batch can stand for any number of values.
   Status charge(std::uint64_t bytes) {
     size_ += bytes;
     record_size_ += sizeof(AvroValue);

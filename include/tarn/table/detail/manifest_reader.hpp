@@ -136,7 +136,7 @@ class ManifestReader {
   /// How far ahead a batch looks, so that it pins little of the cache.
   static constexpr std::size_t most_units = 512;
 
-  /// It has the stored bytes, or what the cache had.
+  /// A manifest that is at hand, either as its stored bytes or as the cache had it decoded.
   struct Slot {
     Buffer stored{};
     std::shared_ptr<const DecodedManifest> decoded{};

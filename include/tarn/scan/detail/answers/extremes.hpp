@@ -18,7 +18,7 @@ class Extreme {
         cover_(planned, column),
         order_(column.type, {.descending = is_max}, planned.context().float_order) {}
 
-  /// Marks the parts that may have a better value, by their numbers.
+  /// Marks the parts that may hold a better value than the best so far, by their numbers.
   Result<std::optional<Key>> find(std::vector<bool>& is_unsettled) && {
     for (const Part& part : planned_.parts) TARN_CHECK(add_statistics(part));
     for (bool is_retry = false; !is_retry || cover_.is_broken(); is_retry = true) {

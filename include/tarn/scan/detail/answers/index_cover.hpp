@@ -32,11 +32,11 @@ struct CoveringRun {
   bool is_declined = false;
   std::optional<std::uint64_t> bytes{};  ///< About what a walk of all the wanted keys reads.
   std::vector<Piece> pieces{};           ///< Ascending.
-  /// Selected in the pieces. A walk counts them down, and need not go on when none is left.
+  /// How many rows the pieces select. A walk through the keys counts them down, and stops at 0.
   std::uint64_t rows = 0;
   bool is_whole = false;  ///< Every id that it holds is selected.
 
-  /// Null if the id is in none.
+  /// The piece that has a row id, or null if none has.
   const Piece* piece_of(std::uint64_t id) const {
     const auto found = std::partition_point(
         pieces.begin(), pieces.end(), [&](const Piece& piece) { return piece.ids.last < id; });
@@ -56,8 +56,9 @@ struct EqualRows {
   RowSelection rows;
 };
 
-/// Chooses the parts whose values of one column, or of the `index_key` of several, come from global
-/// indexes. A part is covered only if it is exact, and current runs have all of its ids.
+/// Chooses the parts whose values of one column, or of the `index_key` of several, can be taken
+/// from global indexes. Those parts are *covered*, and reading their indexes' keys is a *walk*. A
+/// part is covered only if it is exact, and current runs have all of its ids.
 class IndexCover {
  public:
   using PartTest = std::function<bool(const Part&)>;
@@ -70,8 +71,9 @@ class IndexCover {
              test ? test->values() : ColumnFilter(KeyRanges::all(), /*matches_null=*/true)};
   }
 
-  /// Covers what it can of the parts for which `is_wanted`, where a walk that stops after `limit`
-  /// rows should cost less than reading them. Call it again if a run then turns out to be unusable.
+  /// Covers as many as it can of the parts for which `is_wanted` holds, provided that a walk which
+  /// stops after `limit` rows should cost less than reading them. Call it again if a run then turns
+  /// out to be unusable.
   Status choose(const PartTest& is_wanted, std::uint64_t limit) {
     const auto is_candidate = [&](const Part& part) {
       return part.is_exact() && !part.is_idle() && is_wanted(part);
@@ -84,7 +86,8 @@ class IndexCover {
       assign(is_candidate);
       TARN_TRY(has_changed, decline_costly(limit));
       if (has_changed) continue;
-      // A walk applies a deferred test by itself. The parts that it leaves need their true rows.
+      // A walk applies a deferred test as it goes. The parts that it does not cover are read by the
+      // host, so their selections must have that test applied.
       TARN_TRY(has_changed, planned_.apply_deferred([&](const Part& part) {
         return !part.is_dropped && is_wanted(part) && !covers(part);
       }));
@@ -92,8 +95,9 @@ class IndexCover {
     return {};
   }
 
-  /// In place of `choose`, and before anything is planned: every row of the runs of the wanted
-  /// buckets, whether or not it is live and they are current. A walk then gives only a guess.
+  /// Use this in place of `choose`, before anything is planned. It covers every row of the wanted
+  /// buckets' runs, even if the row is deleted or the run outdated, so a walk then gives only a
+  /// guess.
   Status choose_unproven() {
     for (PlannedBranch& branch : planned_.branches()) {
       const auto is_wanted = [&](const Run& run) {
@@ -110,7 +114,7 @@ class IndexCover {
     return {};
   }
 
-  /// Takes note that covered parts have lost rows, which a walk that was paid for has chosen.
+  /// Counts the covered rows again, after a walk has narrowed the covered parts.
   void recount() {
     const std::vector<bool> covered = covered_;
     assign([&](const Part& part) { return covered[part.number] && !part.rows().empty(); });
@@ -179,7 +183,8 @@ class IndexCover {
     const KeyProjection* projection = nullptr;
   };
 
-  /// The column's own indexes go before a composite key, unless the filter narrows a walk of that.
+  /// The keys that could supply the values, best first. The column's own indexes go before a
+  /// composite key, unless the filter would shorten a walk of the composite key.
   std::vector<KeySource> sources_of(const PlannedBranch& branch) {
     std::vector<KeySource> sources;
     if (const Field* field = field_in(branch, column_)) sources.push_back({field});
@@ -269,8 +274,9 @@ class IndexCover {
     }
   }
 
-  /// A walk is taken to meet the selected rows evenly, so a limit cuts each run's bytes alike,
-  /// unless its keys must all be read to be sorted.
+  /// Drops the runs that cost more to walk than their rows cost to read. The selected rows are
+  /// assumed to be spread evenly over the keys, so a limit saves the same share of each run's
+  /// bytes, unless its keys must all be read to be sorted.
   Result<bool> decline_costly(std::uint64_t limit) {
     double selected = 0;
     for (const CoveringRun* run : chosen_) selected += static_cast<double>(run->rows);

@@ -64,8 +64,9 @@ struct KeyProjection {
                               ranges[0].is_point(test.field->type));
   }
 
-  /// Columns with one value aside, the sorted ones must start the key. None may be a float, whose
-  /// zeros some writers leave out of order.
+  /// Whether a walk of the key gives the values already sorted. Apart from columns that the filter
+  /// fixes to one value, the sorted columns must start the key. None may be a float, since some
+  /// writers leave the two zeros out of order.
   bool comes_in_order(std::span<const Field> columns, const std::vector<bool>& is_fixed) const {
     if (sorting == Sorting::nothing) return true;
     std::size_t next = 0;

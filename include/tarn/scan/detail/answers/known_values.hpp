@@ -42,7 +42,7 @@ class KnownValues {
   PlannedRows& planned() { return *planned_; }
   const Field& column() const { return column_; }
 
-  /// Decides which parts it speaks for, and returns the others.
+  /// Decides which parts its values will come from, and returns the others for the host to read.
   Result<std::vector<PlannedSplit>> start(const std::optional<TopN>& top) {
     bool is_chosen = false;
     std::uint64_t rows_to_walk = UINT64_MAX;
@@ -111,7 +111,8 @@ class KnownValues {
     return equal.value ? equal.value->view() : rules_.order->null();
   }
 
-  /// It is too late to leave a run's rows to the host, which has had some of them.
+  /// Fails if a run has turned out to be unusable. The host has already been given some of that
+  /// run's rows, so they can no longer be left for it to read.
   Status check_cover() const {
     for (const CoveringRun* run : cover_.runs()) {
       if (!run->use.fault) continue;
@@ -122,7 +123,7 @@ class KnownValues {
     return {};
   }
 
-  /// Those of the next stretch of positions, which may be none.
+  /// The next batch of the rows that metadata shows to share one value. It may be empty.
   Rows more_equal_rows() {
     constexpr std::size_t stretch = 4096;
     const EqualRows& equal = equal_[next_equal_];

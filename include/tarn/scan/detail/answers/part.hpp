@@ -26,7 +26,8 @@ struct PlannedBranch {
   ShardLookups shards;
 };
 
-/// One group of a planned split.
+/// One file group of a planned split, which is the unit that an answer either settles or leaves to
+/// the host.
 struct Part {
   PlannedBranch* branch;
   PlannedSplit* split;

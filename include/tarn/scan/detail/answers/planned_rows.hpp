@@ -36,8 +36,9 @@ inline const ScanFilter* only_test(const ScanFilter& filter) {
 /// A query's plan, as parts that can be narrowed or dropped.
 class PlannedRows {
  public:
-  /// The splits are planned with `columns` too. If `may_defer`, and the filter has just one test
-  /// beside those of partitions, of no other column than these, that test may be deferred.
+  /// The splits are planned with `columns` as well as the query's own. If `may_defer`, the filter's
+  /// test may become a `Deferral`, provided that it is the only one apart from tests of partitions,
+  /// and names no column outside `columns`.
   static Result<std::unique_ptr<PlannedRows>> start(const SnapshotView& view, Query query,
                                                     std::span<const std::string> columns,
                                                     bool may_defer, const Context& context,
@@ -102,7 +103,7 @@ class PlannedRows {
   const Context& context() const { return branches_.front().context(); }
   const PlanSummary& summary() const { return cut_ ? *cut_ : planning_.summary(); }
 
-  /// Has the summary say what a limit has left.
+  /// Updates the summary with the rows and files that a limit has left.
   void note_cut() {
     cut_ = planning_.summary();
     cut_->files_to_read = 0;
@@ -117,13 +118,13 @@ class PlannedRows {
     cut_->rows_past_limit = cut_->pruned.selected() - std::min(rows, cut_->pruned.selected());
   }
 
-  /// It follows `add_all`.
+  /// The parts of one bucket. Call it only after `add_all`.
   const BucketParts& bucket_of(const PlannedBranch& branch, const BucketId& id) {
     if (!buckets_) sort_into_buckets();
     return (*buckets_)[&branch == &branches_.front() ? 0 : 1][id];
   }
 
-  /// With the readers that the plan has left open, if any.
+  /// The query's use of a run, with any readers that planning has left open.
   static RunUse use_of(const PlannedBranch& branch, const Run& run, const IndexKind& kind) {
     for (const RunUse& use : branch.query.deferral.runs) {
       if (use.run == &run) return use;
@@ -193,7 +194,8 @@ class PlannedRows {
     }
   }
 
-  /// The files of a split that needs a merge stay or go together.
+  /// Takes the splits that are still to be read. The files of a split that needs a merge stay or go
+  /// together.
   std::vector<PlannedSplit> splits_left(bool may_move) {
     std::vector<PlannedSplit> out;
     for_each_wanted([&](PlannedSplit& split, std::span<const Part> own) {

@@ -69,7 +69,8 @@ class ProjectedCursor final : public KeyCursor {
         walks_.pop_back();
         continue;
       }
-      // The walk has moved on, so it would not repeat an error that arises here.
+      // The inner cursor has already moved on, so an error here must be remembered: asking again
+      // would not repeat it.
       TARN_CHECK(status_ = add(stored, context));
       if (!projection_.must_sort) break;
     }

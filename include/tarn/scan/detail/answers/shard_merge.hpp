@@ -85,7 +85,7 @@ class ShardMerge {
   }
 
  private:
-  /// Through one shard.
+  /// The progress of the walk through one shard.
   struct Walk {
     ShardEntry entry{};
     std::size_t shard = 0;
@@ -97,7 +97,7 @@ class ShardMerge {
     std::vector<std::uint64_t> selected{};
     std::vector<Datum> selected_keys{};
 
-    /// A cursor must go before its reader.
+    /// Releases the cursor first, since it borrows from its reader.
     void end() {
       cursor.reset();
       reader.reset();
@@ -163,7 +163,8 @@ class ShardMerge {
     return {};
   }
 
-  /// Damage is an error. What tarn cannot read breaks the cover.
+  /// Damage is returned as an error. A format that tarn cannot read only marks the cover as broken,
+  /// so that the rows can be left to the host.
   Status note_failure(const Walk& walk, Error error) {
     RunLookup lookup{&walk.entry.run->use};
     ShardLookups::note_failure(lookup, walk.shard, std::move(error));
@@ -227,7 +228,7 @@ class ShardMerge {
     return {};
   }
 
-  /// The batch is left empty at the end.
+  /// Reads a walk's next batch of keys. At the end of its shard, the batch is left empty.
   static Status read_batch(Walk& walk) {
     const CoveringRun& run = *walk.entry.run;
     TARN_CHECK(check_cancelled(run.branch->context()));

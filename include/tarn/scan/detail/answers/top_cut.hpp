@@ -56,8 +56,8 @@ class TopCut {
     }
   }
 
-  /// That `count` rows of a part, other than those of its earlier promises, sort no later than
-  /// `key`.
+  /// A promise that `count` rows of a part sort no later than `key`. A part's promises are about
+  /// different rows.
   struct Promise {
     Key key;
     std::uint64_t count;
