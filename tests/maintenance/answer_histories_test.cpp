@@ -344,74 +344,60 @@ void change(AnswerTable& table, Random& random) {
   }
 }
 
-class AnswerHistories : public testing::TestWithParam<std::uint64_t> {};
+class AnswerHistories : public testing::TestWithParam<std::uint64_t> {
+ protected:
+  /// Changes and questions a table with the `declared` indexes. Halfway, `later` may declare
+  /// others.
+  void run(Options declared, const std::function<void(AnswerTable&)>& later,
+           const std::function<void(Question&)>& check_more) {
+    declared.set("btree-index.block-size", "64 b");
+    declared.set("sorted-index.records-per-file", "20");
+    MemoryFiles files;
+    AnswerTable table(files, declared, /*partitioned=*/GetParam() % 3 != 0);
+    BlockCache cache(1 << 20);
+    for (int step = 0; step < 8; ++step) {
+      for (int i = 0; i < 2; ++i) change(table, random);
+      if (step == 4) later(table);
+      if (step % 2 == 0) ok(maintain(table.table(), table.host()));
+      const SnapshotView views[] = {ok(SnapshotView::open(files, "/t")), table.view()};
+      for (int i = 0; i < 6; ++i) {
+        const std::span choices(conditions, i == 0 ? 1 : std::size(conditions));
+        Question question(table, random.pick(views), random, cache, choices);
+        SCOPED_TRACE(detail::concat("step ", step, ": ", question.name));
+        ASSERT_NO_FATAL_FAILURE(question.check_aggregates(tally));
+        ASSERT_NO_FATAL_FAILURE(question.check_first_rows(tally));
+        ASSERT_NO_FATAL_FAILURE(question.check_keys(tally));
+        ASSERT_NO_FATAL_FAILURE(check_more(question));
+      }
+    }
+    EXPECT_GT(tally.whole_aggregates, 10);
+    EXPECT_GT(tally.exact_tops, 3);
+    EXPECT_GT(tally.keys, 50);
+  }
+
+  Random random{GetParam()};
+  Tally tally;
+};
 
 TEST_P(AnswerHistories, AgreeWithAPlainScan) {
-  Random random(GetParam());
-  MemoryFiles files;
-  AnswerTable table(files,
-                    {{"global-index.btree.index-columns", "a,f,s"},
-                     {"global-index.bitmap.index-columns", "b"},
-                     {"btree-index.block-size", "64 b"},
-                     {"sorted-index.records-per-file", "20"}},
-                    /*partitioned=*/GetParam() % 3 != 0);
-  BlockCache cache(1 << 20);
-  Tally tally;
-  for (int step = 0; step < 8; ++step) {
-    for (int i = 0; i < 2; ++i) change(table, random);
-    if (step == 4 && GetParam() % 2 == 0) {  // so that runs of two kinds overlap
-      table.set_options({{"global-index.btree.index-columns", "b,f,s"},
-                         {"global-index.bitmap.index-columns", "a"},
-                         {"sorted-index.records-per-file", "33"}});
-    }
-    if (step % 2 == 0) ok(maintain(table.table(), table.host()));
-    const SnapshotView views[] = {ok(SnapshotView::open(files, "/t")), table.view()};
-    for (int i = 0; i < 6; ++i) {
-      const std::span choices(conditions, i == 0 ? 1 : std::size(conditions));
-      Question question(table, random.pick(views), random, cache, choices);
-      SCOPED_TRACE(detail::concat("step ", step, ": ", question.name));
-      ASSERT_NO_FATAL_FAILURE(question.check_aggregates(tally));
-      ASSERT_NO_FATAL_FAILURE(question.check_first_rows(tally));
-      ASSERT_NO_FATAL_FAILURE(question.check_keys(tally));
-      ASSERT_NO_FATAL_FAILURE(question.check_statistics(tally));
-    }
-  }
-  EXPECT_GT(tally.whole_aggregates, 10);
+  const auto overlap_runs_of_two_kinds = [](AnswerTable& table) {
+    if (GetParam() % 2 != 0) return;
+    table.set_options({{"global-index.btree.index-columns", "b,f,s"},
+                       {"global-index.bitmap.index-columns", "a"},
+                       {"sorted-index.records-per-file", "33"}});
+  };
+  run({{"global-index.btree.index-columns", "a,f,s"}, {"global-index.bitmap.index-columns", "b"}},
+      overlap_runs_of_two_kinds, [&](Question& question) { question.check_statistics(tally); });
   EXPECT_GT(tally.partial_aggregates, 0);
-  EXPECT_GT(tally.exact_tops, 3);
   EXPECT_GT(tally.exact_statistics, 0);
-  EXPECT_GT(tally.keys, 50);
 }
 
 TEST_P(AnswerHistories, AgreeWithAPlainScanThroughCompositeKeys) {
-  constexpr const char* keys[] = {"a,b", "s,f,a", "f,b"};
-  Random random(GetParam());
-  MemoryFiles files;
-  AnswerTable table(files,
-                    {{"global-index.btree.composite-keys", "a,b; s,f,a; f,b"},
-                     {"btree-index.block-size", "64 b"},
-                     {"sorted-index.records-per-file", "20"}},
-                    /*partitioned=*/GetParam() % 3 != 0);
-  BlockCache cache(1 << 20);
-  Tally tally;
-  for (int step = 0; step < 8; ++step) {
-    for (int i = 0; i < 2; ++i) change(table, random);
-    if (step == 4) table.set_options({{"global-index.btree.index-columns", "b"}});
-    if (step % 2 == 0) ok(maintain(table.table(), table.host()));
-    const SnapshotView views[] = {ok(SnapshotView::open(files, "/t")), table.view()};
-    for (int i = 0; i < 6; ++i) {
-      const std::span choices(conditions, i == 0 ? 1 : std::size(conditions));
-      Question question(table, random.pick(views), random, cache, choices);
-      SCOPED_TRACE(detail::concat("step ", step, ": ", question.name));
-      ASSERT_NO_FATAL_FAILURE(question.check_aggregates(tally));
-      ASSERT_NO_FATAL_FAILURE(question.check_first_rows(tally));
-      ASSERT_NO_FATAL_FAILURE(question.check_keys(tally));
-      ASSERT_NO_FATAL_FAILURE(question.check_tuples(random.pick(keys), tally));
-    }
-  }
-  EXPECT_GT(tally.whole_aggregates, 10);
-  EXPECT_GT(tally.exact_tops, 3);
-  EXPECT_GT(tally.keys, 50);
+  static constexpr const char* keys[] = {"a,b", "s,f,a", "f,b"};
+  run(
+      {{"global-index.btree.composite-keys", "a,b; s,f,a; f,b"}},
+      [](AnswerTable& table) { table.set_options({{"global-index.btree.index-columns", "b"}}); },
+      [&](Question& question) { question.check_tuples(random.pick(keys), tally); });
   EXPECT_GT(tally.tuples, 50);
 }
 

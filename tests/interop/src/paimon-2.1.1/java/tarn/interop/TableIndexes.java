@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
@@ -30,44 +31,29 @@ final class TableIndexes {
    * leaves the sorting to the engine.
    */
   static List<CommitMessage> buildMissing(FileStoreTable table, String column) throws Exception {
-    return buildMissing(table, column,
-        KeySerializer.create(table.rowType().getField(column).type()).createComparator());
+    return buildMissing(table, column, orderOf(table, column));
   }
 
   /** As an engine that sorts keys by {@code order} would. */
   static List<CommitMessage> buildMissing(
       FileStoreTable table, String column, Comparator<Object> order) throws Exception {
-    List<CommitMessage> messages = new ArrayList<>();
-    var scan = new SortedGlobalIndexScanner(table, "btree")
-                   .withIndexFields(List.of(column))
-                   .incrementalScan();
-    if (scan.isEmpty()) {
-      return messages;
-    }
-    RowType type = SpecialFields.rowTypeWithRowId(table.rowType())
-                       .project(column, SpecialFields.ROW_ID.name());
-    InternalRowSerializer copier = new InternalRowSerializer(type);
-    Comparator<InternalRow> byKey =
-        Comparator.comparing(InternalRow.createFieldGetter(type.getTypeAt(0), 0)::getFieldOrNull,
-            Comparator.nullsFirst(order));
-    var writer = new SortedGlobalIndexWriter(table, "btree").withIndexFields(List.of(column));
-    for (DataSplit split :
-        GlobalIndexBuilderUtils.splitByContiguousRowRange(scan.get().entries())) {
-      List<InternalRow> rows = new ArrayList<>();
-      table.newReadBuilder().withReadType(type).newRead().createReader(split).forEachRemaining(
-          row -> rows.add(copier.copy(row)));
-      rows.sort(byKey);
-      messages.addAll(writer.buildForSinglePartition(GlobalIndexBuilderUtils.calcRowRange(split),
-          split.partition(), rows.iterator(), scan.get().scanSnapshotId()));
-    }
-    return messages;
+    return build(table, List.of(column), List.of(order));
   }
 
   /** As {@code buildMissing}, for a composite key. */
   static List<CommitMessage> buildComposite(FileStoreTable table, String... columns)
       throws Exception {
+    return build(
+        table, List.of(columns), Stream.of(columns).map(column -> orderOf(table, column)).toList());
+  }
+
+  private static Comparator<Object> orderOf(FileStoreTable table, String column) {
+    return KeySerializer.create(table.rowType().getField(column).type()).createComparator();
+  }
+
+  private static List<CommitMessage> build(
+      FileStoreTable table, List<String> key, List<Comparator<Object>> orders) throws Exception {
     List<CommitMessage> messages = new ArrayList<>();
-    List<String> key = List.of(columns);
     var scan = new SortedGlobalIndexScanner(table, "btree").withIndexFields(key).incrementalScan();
     if (scan.isEmpty()) {
       return messages;
@@ -75,12 +61,12 @@ final class TableIndexes {
     RowType type = SpecialFields.rowTypeWithRowId(table.rowType().project(key));
     InternalRowSerializer copier = new InternalRowSerializer(type);
     Comparator<InternalRow> byKey = (a, b) -> 0;
-    for (int i = 0; i < columns.length; i++) {
+    for (int i = 0; i < key.size(); i++) {
       byKey =
           byKey.thenComparing(InternalRow.createFieldGetter(type.getTypeAt(i), i)::getFieldOrNull,
-              Comparator.nullsFirst(KeySerializer.create(type.getTypeAt(i)).createComparator()));
+              Comparator.nullsFirst(orders.get(i)));
     }
-    int[] keyPlaces = IntStream.range(0, columns.length).toArray();
+    int[] keyPlaces = IntStream.range(0, key.size()).toArray();
     var writer = new SortedGlobalIndexWriter(table, "btree").withIndexFields(key);
     for (DataSplit split :
         GlobalIndexBuilderUtils.splitByContiguousRowRange(scan.get().entries())) {
@@ -88,9 +74,11 @@ final class TableIndexes {
       table.newReadBuilder().withReadType(type).newRead().createReader(split).forEachRemaining(
           row -> rows.add(copier.copy(row)));
       rows.sort(byKey);
-      rows.replaceAll(row
-          -> GenericRow.of(
-              ProjectedRow.from(keyPlaces).replaceRow(row), row.getLong(columns.length)));
+      if (key.size() > 1) {
+        rows.replaceAll(row
+            -> GenericRow.of(
+                ProjectedRow.from(keyPlaces).replaceRow(row), row.getLong(key.size())));
+      }
       messages.addAll(writer.buildForSinglePartition(GlobalIndexBuilderUtils.calcRowRange(split),
           split.partition(), rows.iterator(), scan.get().scanSnapshotId()));
     }

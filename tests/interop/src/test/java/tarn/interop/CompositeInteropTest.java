@@ -2,7 +2,6 @@ package tarn.interop;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -16,10 +15,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.paimon.data.BinaryString;
-import org.apache.paimon.globalindex.IndexedSplit;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
-import org.apache.paimon.table.source.Split;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,9 +24,6 @@ import tarn.interop.OrdersTable.Order;
 
 /** Java and tarn use each other's BTrees on the composite key (s, k). */
 final class CompositeInteropTest {
-  private record Query(
-      String where, Predicate predicate, java.util.function.Predicate<Order> truth) {}
-
   @TempDir Path scratch;
   private OrdersTable orders;
 
@@ -89,16 +83,16 @@ final class CompositeInteropTest {
     return new Tarn(scratch).run(all);
   }
 
-  private List<Query> queries() {
+  private List<OrdersQuery> queries() {
     PredicateBuilder is = new PredicateBuilder(orders.table().rowType());
     Predicate s2 = is.equal(3, BinaryString.fromString("s2"));
-    return List.of(new Query("s = 's2' AND k = 3", PredicateBuilder.and(s2, is.equal(2, 3)),
+    return List.of(new OrdersQuery("s = 's2' AND k = 3", PredicateBuilder.and(s2, is.equal(2, 3)),
                        o -> o.s().equals("s2") && Objects.equals(o.k(), 3)),
-        new Query("s = 's2' AND k IS NULL", PredicateBuilder.and(s2, is.isNull(2)),
+        new OrdersQuery("s = 's2' AND k IS NULL", PredicateBuilder.and(s2, is.isNull(2)),
             o -> o.s().equals("s2") && o.k() == null),
-        new Query("s = 's2' AND k < 4", PredicateBuilder.and(s2, is.lessThan(2, 4)),
+        new OrdersQuery("s = 's2' AND k < 4", PredicateBuilder.and(s2, is.lessThan(2, 4)),
             o -> o.s().equals("s2") && o.k() != null && o.k() < 4),
-        new Query("s > 's3'", is.greaterThan(3, BinaryString.fromString("s3")),
+        new OrdersQuery("s > 's3'", is.greaterThan(3, BinaryString.fromString("s3")),
             o -> o.s().compareTo("s3") > 0));
   }
 
@@ -107,23 +101,15 @@ final class CompositeInteropTest {
   }
 
   private void checkTarnScans() throws Exception {
-    for (Query query : queries()) {
-      assertEquals(orders.idsWhere(query.truth()),
-          numbers(tarn("scan", "--where", query.where(), "--select", "id"), "id"), query.where());
+    for (OrdersQuery query : queries()) {
+      query.checkTarnScan(orders, new Tarn(scratch));
     }
   }
 
-  /** Paimon's reader is given no filter here, so the right rows can come only from the index. */
   private void checkScans() throws Exception {
     checkTarnScans();
-    for (Query query : queries()) {
-      List<Split> splits =
-          orders.table().newReadBuilder().withFilter(query.predicate()).newScan().plan().splits();
-      splits.forEach(split -> assertInstanceOf(IndexedSplit.class, split));
-      List<Long> ids = new ArrayList<>();
-      orders.table().newReadBuilder().newRead().createReader(splits).forEachRemaining(
-          row -> ids.add(row.getLong(0)));
-      assertEquals(orders.idsWhere(query.truth()), ids.stream().sorted().toList(), query.where());
+    for (OrdersQuery query : queries()) {
+      query.checkJavaScan(orders);
     }
   }
 

@@ -2,7 +2,6 @@ package tarn.interop;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,23 +16,14 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.paimon.data.BinaryString;
-import org.apache.paimon.globalindex.IndexedSplit;
 import org.apache.paimon.manifest.IndexManifestEntry;
-import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
-import org.apache.paimon.table.SpecialFields;
-import org.apache.paimon.table.source.ReadBuilder;
-import org.apache.paimon.table.source.Split;
 import org.apache.paimon.utils.FileIOUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import tarn.interop.OrdersTable.Order;
 
 /** Paimon writes a table, tarn maintains its indexes, and each scans it through them. */
 final class TableInteropTest {
-  private record Query(
-      String where, Predicate predicate, java.util.function.Predicate<Order> truth) {}
-
   private static final boolean HAS_MULTIVALUE = !Release.VERSION.equals("2.0.0");
 
   @TempDir Path scratch;
@@ -125,58 +115,35 @@ final class TableInteropTest {
     return new Tarn(scratch).run(List.of("maintain", orders.folder.toString()));
   }
 
-  private List<Query> queries() {
+  private List<OrdersQuery> queries() {
     PredicateBuilder is = new PredicateBuilder(orders.table().rowType());
-    List<Query> queries =
-        new ArrayList<>(List.of(new Query("k = 3", is.equal(2, 3), o -> Objects.equals(o.k(), 3)),
-            new Query("k IS NULL", is.isNull(2), o -> o.k() == null),
-            new Query("id BETWEEN 100 AND 390", is.between(0, 100L, 390L),
+    List<OrdersQuery> queries = new ArrayList<>(
+        List.of(new OrdersQuery("k = 3", is.equal(2, 3), o -> Objects.equals(o.k(), 3)),
+            new OrdersQuery("k IS NULL", is.isNull(2), o -> o.k() == null),
+            new OrdersQuery("id BETWEEN 100 AND 390", is.between(0, 100L, 390L),
                 o -> o.id() >= 100 && o.id() <= 390),
-            new Query("k < 0 AND s = 's2'",
+            new OrdersQuery("k < 0 AND s = 's2'",
                 PredicateBuilder.and(is.lessThan(2, 0), is.equal(3, BinaryString.fromString("s2"))),
                 o -> o.k() != null && o.k() < 0 && o.s().equals("s2"))));
-    TableIndexes.arrayContains(is, 4, 2).ifPresent(
-        test -> queries.add(new Query("ARRAY_CONTAINS(tags, 2)", test, o -> o.tags().contains(2))));
+    TableIndexes.arrayContains(is, 4, 2).ifPresent(test
+        -> queries.add(
+            new OrdersQuery("ARRAY_CONTAINS(tags, 2)", test, o -> o.tags().contains(2))));
     return queries;
   }
 
   private void checkTarnScans() throws Exception {
-    for (Query query : queries()) {
-      JsonNode rows = new Tarn(scratch)
-                          .run(List.of("scan", orders.folder.toString(), "--where", query.where(),
-                              "--select", "id"))
-                          .get("rows");
-      assertEquals(orders.idsWhere(query.truth()),
-          rows.findValues("id").stream().map(JsonNode::asLong).sorted().toList(), query.where());
+    for (OrdersQuery query : queries()) {
+      query.checkTarnScan(orders, new Tarn(scratch));
     }
   }
 
-  /**
-   * Paimon's default search mode sees only indexed rows, and its reader is given no filter here. So
-   * the right rows can come only from indexes that cover the table.
-   */
   private void checkScans() throws Exception {
     checkTarnScans();
-    for (Query query : queries()) {
-      List<Split> splits =
-          orders.table().newReadBuilder().withFilter(query.predicate()).newScan().plan().splits();
-      splits.forEach(split -> assertInstanceOf(IndexedSplit.class, split));
-      assertEquals(orders.idsWhere(query.truth()), readIds(splits), query.where());
+    for (OrdersQuery query : queries()) {
+      query.checkJavaScan(orders);
     }
     assertEquals(orders.idsWhere(order -> true),
-        readIds(orders.table().newReadBuilder().newScan().plan().splits()));
+        OrdersQuery.readIds(orders, orders.table().newReadBuilder().newScan().plan().splits()));
     assertEquals(orders.nextId(), orders.table().latestSnapshot().get().nextRowId());
-  }
-
-  private List<Long> readIds(List<Split> splits) throws Exception {
-    ReadBuilder read = orders.table().newReadBuilder().withReadType(
-        SpecialFields.rowTypeWithRowId(orders.table().rowType())
-            .project("id", SpecialFields.ROW_ID.name()));
-    List<Long> ids = new ArrayList<>();
-    read.newRead().createReader(splits).forEachRemaining(row -> {
-      assertEquals(row.getLong(0), row.getLong(1), "row ids must never start again");
-      ids.add(row.getLong(0));
-    });
-    return ids.stream().sorted().toList();
   }
 }
