@@ -9,7 +9,19 @@ target_link_libraries(tarn_test_support INTERFACE tarn_program)
 target_include_directories(tarn_test_support INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(tarn_test_support INTERFACE TARN_GOLDENS="${PROJECT_SOURCE_DIR}/goldens")
 
+# The folders that TARN_JOIN_TESTS makes one program of, so that they compile the planner once.
+set(joined_folders maintenance reads search split_scan table)
+
+# Sets `tests` to the program's target.
 function(tarn_add_tests name)
+  if(TARN_JOIN_TESTS AND name IN_LIST joined_folders)
+    set(name joined)
+  endif()
+  set(tests ${name}_test PARENT_SCOPE)
+  if(TARGET ${name}_test)
+    target_sources(${name}_test PRIVATE ${ARGN})
+    return()
+  endif()
   tarn_add_program(${name}_test ${ARGN})
   target_link_libraries(${name}_test PRIVATE tarn_test_support GTest::gtest_main)
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST

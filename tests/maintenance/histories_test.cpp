@@ -6,9 +6,9 @@ namespace tarn::test {
 namespace {
 
 /// A table, a view that follows it through a cache, and random things that happen to it.
-class History {
+class RandomHistory {
  public:
-  explicit History(std::uint64_t seed)
+  explicit RandomHistory(std::uint64_t seed)
       : random_(seed),
         model_(files_,
                declare_a({{"global-index.bitmap.index-columns", "b"},
@@ -99,7 +99,7 @@ TEST_P(Histories, SkippedManifestsHideNoRow) {
       {"(p = 2 AND a IS NULL) OR b = 7", [](Row& r) { return (r[2] == 2 && !r[0]) || r[1] == 7; }},
       {"a = 99", [](Row&) { return false; }},
       {"p >= 0", [](Row&) { return true; }}};
-  History history(GetParam());
+  RandomHistory history(GetParam());
   for (std::size_t step = 0; step < 45; ++step) {
     SCOPED_TRACE(step);
     history.advance();

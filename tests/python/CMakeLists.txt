@@ -22,7 +22,8 @@ set(libraries
     TARN_FTINDEX_LIBRARY=${packages}/paimon_ftindex/libpaimon_ftindex_ffi.so)
 
 # These skip themselves when the libraries are not named.
-add_test(NAME python.libraries COMMAND search_test --gtest_filter=*WithLibraries.*)
+add_test(NAME python.libraries COMMAND $<TARGET_FILE:$<IF:$<TARGET_EXISTS:joined_test>,joined_test,search_test>>
+         --gtest_filter=*WithLibraries.*)
 set_tests_properties(python.libraries PROPERTIES LABELS interop FIXTURES_REQUIRED python
   ENVIRONMENT "${libraries}" FAIL_REGULAR_EXPRESSION SKIPPED)
 tarn_add_python_test(search ${libraries})

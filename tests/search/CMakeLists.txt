@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 tarn_add_tests(search ${sources})
-target_link_libraries(search_test PRIVATE tarn::c_shared ${CMAKE_DL_LIBS})
+target_link_libraries(${tests} PRIVATE tarn::c_shared ${CMAKE_DL_LIBS})

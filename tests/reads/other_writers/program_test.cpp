@@ -7,7 +7,7 @@
 namespace tarn::test {
 namespace {
 
-using Ids = std::vector<int>;
+using ListedIds = std::vector<int>;
 
 nlohmann::json scan_other(const std::string& table, std::vector<std::string> words) {
   words.insert(words.begin(), {TARN_PROGRAM, "scan", "goldens/other-writers/" + table, "--select",
@@ -17,8 +17,8 @@ nlohmann::json scan_other(const std::string& table, std::vector<std::string> wor
   return nlohmann::json::parse(outcome.out);
 }
 
-Ids ids_in(const nlohmann::json& report) {
-  Ids ids;
+ListedIds listed_ids(const nlohmann::json& report) {
+  ListedIds ids;
   for (const auto& row : report.at("rows")) ids.push_back(row["id"]);
   std::sort(ids.begin(), ids.end());
   return ids;
@@ -28,7 +28,7 @@ TEST(OtherWritersProgram, GivesTheRowsThatWereWritten) {
   const struct {
     const char* table;
     const char* where;
-    Ids ids;
+    ListedIds ids;
   } cases[] = {
       {"two-writers", "x = '2026-03-02'", {1, 10}},
       {"local-zone", "x = '2026-01-01 20:00:00'", {1}},
@@ -39,12 +39,12 @@ TEST(OtherWritersProgram, GivesTheRowsThatWereWritten) {
       {"zeros", "x = 0.0", {1, 4}},
   };
   for (const auto& [table, where, ids] : cases) {
-    EXPECT_EQ(ids_in(scan_other(table, {"--where", where})), ids) << table;
+    EXPECT_EQ(listed_ids(scan_other(table, {"--where", where})), ids) << table;
   }
-  EXPECT_EQ(
-      ids_in(scan_other("pypaimon-statistics", {"--where", "millis = '2026-01-02 12:00:00'",
-                                                "--option", "tarn.statistics.read.enabled=false"})),
-      Ids{1});
+  EXPECT_EQ(listed_ids(scan_other("pypaimon-statistics",
+                                  {"--where", "millis = '2026-01-02 12:00:00'", "--option",
+                                   "tarn.statistics.read.enabled=false"})),
+            ListedIds{1});
 }
 
 TEST(OtherWritersProgram, ReportsAnIndexThatItCannotUse) {
@@ -56,7 +56,7 @@ TEST(OtherWritersProgram, ReportsAnIndexThatItCannotUse) {
 TEST(OtherWritersProgram, ReadsEveryKindOfManifestInEveryFormat) {
   for (const std::string table : {"orc-manifests", "parquet-manifests"}) {
     const auto report = scan_other(table, {"--where", "id BETWEEN 2 AND 7"});
-    EXPECT_EQ(ids_in(report), (Ids{2, 4, 5, 6, 7})) << table;
+    EXPECT_EQ(listed_ids(report), (ListedIds{2, 4, 5, 6, 7})) << table;
     EXPECT_EQ(report["rows_read"], 5) << table;
     EXPECT_EQ(scan_other(table, {"--where", "day = 2"})["manifests_skipped"], 1) << table;
   }
