@@ -25,8 +25,8 @@ add_library(tarn_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/tar
 target_include_directories(tarn_headers PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tarn_headers PRIVATE tarn_program)
 
-# Projects outside the checkout.
-foreach(way IN ITEMS package subdirectory fetch tutorial)
+# Projects outside the checkout. The tutorial's takes tarn as a subdirectory.
+foreach(way IN ITEMS package fetch tutorial)
   if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize")
     tarn_skip_test(project.host.${way} "another project would not be built with the sanitizers")
   elseif(tarn_fetches_sources)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # toolchains.sh WORK_FOLDER [headers|programs|croaring|aarch64|compile_time]...
 # Compiles tarn as its hosts do. Needs micromamba, git, and Debian 12's g++-11, g++-12, clang-15,
-# clang-19, g++-aarch64-linux-gnu, libdivsufsort-dev and qemu-user.
+# clang-19, g++-aarch64-linux-gnu, googletest, libdivsufsort-dev and qemu-user.
 set -euo pipefail
 mkdir -p "$1"
 work=$(realpath "$1")
@@ -51,14 +51,18 @@ programs() {
 }
 
 # conda-forge has no CRoaring as old as the oldest that tarn supports.
-croaring() {
-  echo "Row sets on CRoaring 2.1.2, and the refusal of 2.1.0"
+get_test_sources() {
   for version in 2.1.0 2.1.2; do
     [ -d "$work/croaring-$version" ] ||
       git -c advice.detachedHead=false clone --quiet --depth 1 --branch "v$version" \
         https://github.com/RoaringBitmap/CRoaring.git "$work/croaring-$version"
   done
-  prefix tests libboost-headers xsimd gtest nlohmann_json
+  prefix tests libboost-headers xsimd gtest nlohmann_json xxhash
+}
+
+croaring() {
+  echo "Row sets on CRoaring 2.1.2, and the refusal of 2.1.0"
+  get_test_sources
   local build=(g++-12 -std=c++20 -Iinclude -Itests -isystem "$work/tests/include")
   local refusal=$("${build[@]}" -isystem "$work/croaring-2.1.0/include" -fsyntax-only -xc++ \
     - <<<'#include <tarn/rows/row_set.hpp>' 2>&1)
@@ -74,10 +78,13 @@ croaring() {
 
 aarch64() {
   echo "The kernels on aarch64"
-  prefix arm --platform linux-aarch64 libboost-headers xsimd 'croaring>=4' gtest nlohmann_json
-  aarch64-linux-gnu-g++ -std=c++20 -O2 -Iinclude -Itests -isystem "$work/arm/include" \
-    -Werror -Wall -Wextra tests/rows/{kernels,row_set}_test.cpp -xc++ include/tarn/compiled/dispatch.ipp \
-    -o "$work/kernels" -L"$work/arm/lib" -Wl,-rpath,"$work/arm/lib" -lroaring -lgtest_main -lgtest
+  get_test_sources
+  local roaring=$work/croaring-2.1.2 gtest=/usr/src/googletest/googletest
+  aarch64-linux-gnu-gcc -I"$roaring/include" -r "$roaring"/src/{,containers/}*.c -o "$work/arm-croaring.o"
+  aarch64-linux-gnu-g++ -I"$gtest" -I"$gtest/include" -r "$gtest"/src/gtest{-all,_main}.cc -o "$work/arm-gtest.o"
+  aarch64-linux-gnu-g++ -std=c++20 -O2 -Iinclude -Itests -isystem "$gtest/include" -isystem "$roaring/include" \
+    -isystem "$work/tests/include" -Werror -Wall -Wextra tests/rows/{kernels,row_set}_test.cpp \
+    "$work"/arm-{croaring,gtest}.o -xc++ include/tarn/compiled/dispatch.ipp -o "$work/kernels"
   qemu-aarch64 -L /usr/aarch64-linux-gnu "$work/kernels" --gtest_brief=1
 }
 
