@@ -27,7 +27,7 @@ target_compile_options(tarn_program INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 # The headers that cannot be compiled with the others, as a regular expression.
-set(tarn_headers_apart "tarn/c/")
+set(tarn_headers_apart "tarn/c/|tarn/compiled/")
 if(TARGET tarn_divsufsort)
   target_compile_definitions(tarn_program INTERFACE TARN_HAS_DIVSUFSORT)
 else()

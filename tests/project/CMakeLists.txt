@@ -20,7 +20,7 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/inclu
 list(FILTER headers EXCLUDE REGEX "^(${tarn_headers_apart})")
 list(JOIN headers ">\n#include <" includes)
 file(CONFIGURE OUTPUT tarn_headers.cpp CONTENT
-     "#include <${includes}>\n#include <tests/project/tutorial_programs.cpp>\n")
+     "#include <${includes}>\n#include <tarn/compiled/planner.ipp>\n#include <tests/project/tutorial_programs.cpp>\n")
 add_library(tarn_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/tarn_headers.cpp)
 target_include_directories(tarn_headers PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tarn_headers PRIVATE tarn_program)

@@ -37,14 +37,15 @@ headers() {
   done
 }
 
-# Every header in each of two units, one of which instantiates the templates, and runs them.
+# Every header in each of two units, of which one has the planner and the other runs the templates.
 programs() {
   includes ! -path 'tarn/c/*' >"$work/all.cpp"
   for toolchain in "${toolchains[@]}"; do
     echo "Every header in two units: $toolchain"
     local libraries=$work/${toolchain#*:}/lib
     $(compiler "$toolchain") -O2 -fno-exceptions -fno-rtti -include "$work/all.cpp" \
-      tests/compatibility/program_0_1.cpp "$work/all.cpp" -o "$work/program" -L"$libraries" \
+      tests/compatibility/program_0_1.cpp -xc++ include/tarn/compiled/planner.ipp \
+      -o "$work/program" -L"$libraries" \
       -Wl,-rpath,"$libraries" -lroaring -lzstd -llz4 -ldeflate -lsnappy
     "$work/program" tests/compatibility/0.1
   done
@@ -83,7 +84,7 @@ aarch64() {
   aarch64-linux-gnu-gcc -I"$roaring/include" -r "$roaring"/src/{,containers/}*.c -o "$work/arm-croaring.o"
   aarch64-linux-gnu-g++ -I"$gtest" -I"$gtest/include" -r "$gtest"/src/gtest{-all,_main}.cc -o "$work/arm-gtest.o"
   aarch64-linux-gnu-g++ -std=c++20 -O2 -Iinclude -Itests -isystem "$gtest/include" -isystem "$roaring/include" \
-    -isystem "$work/tests/include" -Werror -Wall -Wextra tests/rows/{kernels,row_set}_test.cpp \
+    -isystem "$work/tests/include" -Werror -Wall -Wextra -Wno-psabi tests/rows/{kernels,row_set}_test.cpp \
     "$work"/arm-{croaring,gtest}.o -xc++ include/tarn/compiled/dispatch.ipp -o "$work/kernels"
   qemu-aarch64 -L /usr/aarch64-linux-gnu "$work/kernels" --gtest_brief=1
 }

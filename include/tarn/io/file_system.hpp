@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <tarn/core/text.hpp>
 #include <tarn/io/sink.hpp>
 #include <tarn/io/source.hpp>
 
