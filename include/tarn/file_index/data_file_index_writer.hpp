@@ -81,7 +81,7 @@ class DataFileIndexWriter {
       TARN_TRY(IndexedColumn * column, find_scalar(name));
       if (!holds<T>(column->type) || (!nulls.empty() && nulls.size() != values.size())) {
         return detail::invalid("the values or nulls given for ", quote(name), " do not suit ",
-                               column->type.to_string());
+                               printable(column->type.to_string()));
       }
       return feed_rows(*column, values.size(), [&](std::size_t row, std::optional<Datum>& out) {
         if (nulls.empty() || nulls[row] == 0) out = to_datum(values[row]);

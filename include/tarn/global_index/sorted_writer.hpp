@@ -27,7 +27,7 @@ inline Status check_bitmap_size(std::uint64_t size) {
 [[gnu::cold, gnu::noinline]] inline Error key_outside_type(const DataType& type,
                                                            std::uint64_t row_id) {
   return invalid("the key of row ", row_id, " is not a value of ",
-                 type.with_nullable(true).to_string());
+                 printable(type.with_nullable(true).to_string()));
 }
 
 }  // namespace detail

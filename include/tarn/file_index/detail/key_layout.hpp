@@ -49,7 +49,7 @@ class KeyLayout {
   }
   [[gnu::cold]] Error refuse(Datum value) const {
     if (!Domain(type_).contains(value))
-      return invalid("a value is not of the type ", type_.to_string());
+      return invalid("a value is not of the type ", printable(type_.to_string()));
     return invalid("the value ", format_datum(value, type_), " does not fit the index's 64 bits");
   }
 

@@ -37,9 +37,10 @@ class FieldAggregate {
     const auto is_named = [&](const Named& each) { return each.name == name; };
     const Named* found = std::find_if(std::begin(functions), std::end(functions), is_named);
     if (found == std::end(functions) || !takes(found->function, column.type)) {
-      return unsupported("tarn does not have the aggregate function ", quote(name),
-                         found == std::end(functions) ? "" : " for " + column.type.to_string(),
-                         ", which the column ", quote(column.name), " needs");
+      return unsupported(
+          "tarn does not have the aggregate function ", quote(name),
+          found == std::end(functions) ? "" : " for " + printable(column.type.to_string()),
+          ", which the column ", quote(column.name), " needs");
     }
     FieldAggregate out(*found, column);
     const std::string prefix = "fields." + column.name;
@@ -181,7 +182,8 @@ class FieldAggregate {
     if (operation == '/' && b.number == 0) return invalid("a product has a zero retracted");
     const Int128 result = apply(a.number, operation, b.number);
     if (Domain(type).contains(result)) return MergeCell::of(result);
-    return invalid("the aggregate function ", quote(name_), " overflows ", type.to_string());
+    return invalid("the aggregate function ", quote(name_), " overflows ",
+                   printable(type.to_string()));
   }
 
   /// Paimon lets a sum of up to 18 digits grow as far as 64 bits hold. Any other overflow is NULL.

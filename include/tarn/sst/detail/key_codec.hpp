@@ -15,7 +15,7 @@ inline constexpr std::string_view key_disorder = "keys are out of order";
 /// A file does not record its key type, so damage and a wrong type look alike.
 inline Error wrong_key_type(std::string_view symptom, const DataType& type) {
   return corrupt(symptom, ": the index is damaged, or its keys are not ",
-                 type.with_nullable(true).to_string());
+                 printable(type.with_nullable(true).to_string()));
 }
 
 /// A key type's order, chosen once from a table so that readers need not be templates on it.

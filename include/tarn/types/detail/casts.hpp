@@ -99,7 +99,7 @@ class DatumCast {
  private:
   Error not_convertible() const {
     return invalid("the stored value ", quote(format_datum(value_, from_)), " cannot be read as ",
-                   to_.with_nullable(true).to_string(), ", which its type has become");
+                   printable(to_.with_nullable(true).to_string()), ", which its type has become");
   }
 
   template <class T>
@@ -116,8 +116,8 @@ class DatumCast {
 
   Status check_has_zone() const {
     if (zone_) return {};
-    return unsupported("the cast from ", from_.to_string(), " to ", to_.to_string(),
-                       " needs a time zone");
+    return unsupported("the cast from ", printable(from_.to_string()), " to ",
+                       printable(to_.to_string()), " needs a time zone");
   }
 
   static std::int64_t seconds_of(Int128 nanos) {

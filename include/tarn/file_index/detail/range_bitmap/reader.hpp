@@ -103,7 +103,7 @@ class RangeBitmapReader {
     if (in.offset() == dictionary_start_ && key_count_ <= row_count_ && least_ <= greatest_)
       return {};
     return in.fault("a header that is damaged, or for another type than ",
-                    layout_.type().to_string());
+                    printable(layout_.type().to_string()));
   }
 
   /// Takes the dictionary's own header.
