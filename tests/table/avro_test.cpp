@@ -111,9 +111,9 @@ ByteVector rewrite_all(const std::vector<ByteVector>& inputs, const Context& con
   files.reserve(inputs.size());
   for (const ByteVector& input : inputs)
     files.push_back(ok(AvroFile::open(MemorySource(input), {})));
-  Json json = files[0].schema().json();
-  for (const AvroFile& file : files) detail::widen_avro_schema(json, file.schema().json());
-  const AvroSchema schema = ok(AvroSchema::of(json));
+  Json widened = files[0].schema().json();
+  for (const AvroFile& file : files) detail::widen_avro_schema(widened, file.schema().json());
+  const AvroSchema schema = ok(AvroSchema::of(widened));
   detail::AvroWriter writer(schema, {}, context);
   for (const AvroFile& file : files)
     ok(file.for_each([&](const AvroValue& r) { return writer.add(r); }));

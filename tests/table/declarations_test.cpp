@@ -50,8 +50,8 @@ TEST(Declarations, BadOnesAreNamed) {
   EXPECT_TRUE(refused({{key, "ID"}}, "no column 'ID'"));
   EXPECT_TRUE(refused({{key, "id"}, {"global-index.bitmap.index-columns", "id"}}, "and again by"));
   EXPECT_TRUE(refused({{"global-index.vector.index-columns", "v"}}, "vector.index-type"));
-  for (const char* json : {"[]", "{", R"({"a": null})", R"({"a": {}})"}) {
-    EXPECT_TRUE(refused({{key, "id"}, {"fields.id.index-options", json}}, "a JSON object"));
+  for (const char* text : {"[]", "{", R"({"a": null})", R"({"a": {}})"}) {
+    EXPECT_TRUE(refused({{key, "id"}, {"fields.id.index-options", text}}, "a JSON object"));
   }
 }
 
@@ -59,18 +59,18 @@ TEST(Declarations, ExplicitOptionsBeatTheColumnsWhichBeatTheTables) {
   const char* size = "btree-index.block-size";
   const std::string family = "fields.id.global-index.btree.index-options";
   const std::string shared = "fields.id.index-options";
-  const std::string json = R"({"block-size": "2 kb", "file-version": 2, "global-index.x": true})";
+  const std::string text = R"({"block-size": "2 kb", "file-version": 2, "global-index.x": true})";
   EXPECT_EQ(resolved("id", "btree", size, {{size, "1 kb"}}), "1 kb");
-  EXPECT_EQ(resolved("id", "btree", size, {{family, json}}), "2 kb");
-  EXPECT_EQ(resolved("name", "btree", size, {{family, json}}), "unset");
-  EXPECT_EQ(resolved("id", "btree", "btree-index.file-version", {{family, json}}), "2");
-  EXPECT_EQ(resolved("id", "btree", "global-index.x", {{family, json}, {"global-index.x", "no"}}),
+  EXPECT_EQ(resolved("id", "btree", size, {{family, text}}), "2 kb");
+  EXPECT_EQ(resolved("name", "btree", size, {{family, text}}), "unset");
+  EXPECT_EQ(resolved("id", "btree", "btree-index.file-version", {{family, text}}), "2");
+  EXPECT_EQ(resolved("id", "btree", "global-index.x", {{family, text}, {"global-index.x", "no"}}),
             "true");
-  EXPECT_EQ(resolved("id", "btree", size, {{shared, json}, {size, "1 kb"}}), "2 kb");
+  EXPECT_EQ(resolved("id", "btree", size, {{shared, text}, {size, "1 kb"}}), "2 kb");
   EXPECT_EQ(resolved("id", "btree", size, {{shared, "{}"}, {family, "not read"}}), "unset");
-  EXPECT_EQ(resolved("id", "btree", size, {{family, json}, {size, "1 kb"}}, {{size, "3 kb"}}),
+  EXPECT_EQ(resolved("id", "btree", size, {{family, text}, {size, "1 kb"}}, {{size, "3 kb"}}),
             "3 kb");
-  EXPECT_TRUE(fails(define_index(table_with({{family, json}, {size, "1 kb"}}), "id", "btree"),
+  EXPECT_TRUE(fails(define_index(table_with({{family, text}, {size, "1 kb"}}), "id", "btree"),
                     ErrorCode::invalid_argument, "but the table sets it to '1 kb'"));
 }
 
