@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tarn VERSION 0.1.0 DESCRIPTION "Apache Paimon's indexes for native query engines" LANGUAGES C CXX)
+project(tarn VERSION 0.2.0 DESCRIPTION "Apache Paimon's indexes for native query engines" LANGUAGES C CXX)
 
 option(TARN_BUILD_PROGRAM "Build the tarn program" ${PROJECT_IS_TOP_LEVEL})
 option(TARN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -10,6 +10,7 @@ option(TARN_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_T
 option(TARN_INTEROP "Add the tests that run Paimon's own implementations" OFF)
 option(TARN_SPARK "Add the test that runs maintenance on a local Spark cluster" OFF)
 option(TARN_PRECOMPILE "With Clang, compile the headers once for all unoptimised programs" OFF)
+option(TARN_JOIN_TESTS "Compile the tests of tables as one program: quicker once, slower to rebuild" OFF)
 option(TARN_FUZZ "Build tarn_fuzz, which needs Clang's libFuzzer" OFF)
 
 include(cmake/dependencies.cmake)

@@ -1,0 +1,165 @@
+// Every entry header of release 0.2, and the public names that surface_0_1.cpp does not have. It
+// only has to compile.
+
+#include <tarn/answers.hpp>
+#include <tarn/arrow.hpp>
+#include <tarn/avro.hpp>
+#include <tarn/btree.hpp>
+#include <tarn/catalog.hpp>
+#include <tarn/file_index.hpp>
+#include <tarn/global_index.hpp>
+#include <tarn/maintenance.hpp>
+#include <tarn/merge.hpp>
+#include <tarn/scan.hpp>
+#include <tarn/search.hpp>
+#include <tarn/split.hpp>
+#include <tarn/table.hpp>
+#include <tarn/version.hpp>
+#include <tarn/vortex.hpp>
+
+namespace surface {
+using tarn::adopt_result;
+using tarn::AggregatePlan;
+using tarn::Aggregates;
+using tarn::AvroReader;
+using tarn::AvroView;
+using tarn::BasicContainerReader;
+using tarn::buildable_index_kinds;
+using tarn::can_cast;
+using tarn::Cast;
+using tarn::cast_datum;
+using tarn::CatalogTable;
+using tarn::check_can_commit;
+using tarn::check_can_publish;
+using tarn::check_maintenance_overrides;
+using tarn::check_split_overrides;
+using tarn::column_recipes;
+using tarn::ColumnBatch;
+using tarn::ColumnRecipe;
+using tarn::ColumnSource;
+using tarn::ColumnStatistics;
+using tarn::CombinedValue;
+using tarn::CompositeBTreeBuilder;
+using tarn::CompositeBTreeReader;
+using tarn::FieldsByName;
+using tarn::FileRead;
+using tarn::FileRef;
+using tarn::find_key;
+using tarn::FirstRows;
+using tarn::FirstRowsPlan;
+using tarn::fm_family;
+using tarn::fm_index_kind;
+using tarn::FmReader;
+using tarn::FmReadOptions;
+using tarn::FmSummary;
+using tarn::FmWriteOptions;
+using tarn::FmWriter;
+using tarn::HttpReply;
+using tarn::HttpRequest;
+using tarn::HttpTransport;
+using tarn::index_key;
+using tarn::IndexCost;
+using tarn::IndexKeyReader;
+using tarn::IndexKind;
+using tarn::IndexKinds;
+using tarn::IndexPayload;
+using tarn::IndexReader;
+using tarn::IndexStatus;
+using tarn::is_composite_key;
+using tarn::is_retraction;
+using tarn::key_columns;
+using tarn::KeyBatch;
+using tarn::KeyBounds;
+using tarn::KeyCursor;
+using tarn::KeyForm;
+using tarn::KeyRead;
+using tarn::KeyReader;
+using tarn::KeyRecords;
+using tarn::KeyRequest;
+using tarn::KeyWalk;
+using tarn::ManifestFormats;
+using tarn::MergeRecord;
+using tarn::new_job_id;
+using tarn::open_basic_payload;
+using tarn::open_branch;
+using tarn::PayloadCheck;
+using tarn::PayloadHealth;
+using tarn::PayloadStatus;
+using tarn::plan_aggregates;
+using tarn::plan_first_rows;
+using tarn::plan_maintenance;
+using tarn::PlanSummary;
+using tarn::Query;
+using tarn::ReadOption;
+using tarn::ReadPolicy;
+using tarn::RecordKind;
+using tarn::RecordStream;
+using tarn::RecordValues;
+using tarn::RestCatalog;
+using tarn::RestSettings;
+using tarn::RowCombiner;
+using tarn::RowFilter;
+using tarn::scalar_index_kinds;
+using tarn::SchemaLookup;
+using tarn::shard_key;
+using tarn::SnapshotView;
+using tarn::SortOrder;
+using tarn::SplitIndex;
+using tarn::SplitIndexFile;
+using tarn::SplitIndexQuery;
+using tarn::SplitMerger;
+using tarn::Statistic;
+using tarn::SuffixSorter;
+using tarn::sweep_job;
+using tarn::table_statistics;
+using tarn::table_status;
+using tarn::TablePlanner;
+using tarn::TableStatistics;
+using tarn::TableStatus;
+using tarn::TemporaryFileSystem;
+using tarn::TimeZone;
+using tarn::UnusableIndex;
+using tarn::value_recipe;
+using tarn::ValueOrder;
+using tarn::ValueRecipe;
+using tarn::version_number;
+using tarn::version_string;
+}  // namespace surface
+
+namespace surface::vortex {
+using tarn::vortex::DType;
+using tarn::vortex::DTypeWriter;
+using tarn::vortex::Extensions;
+using tarn::vortex::ForeignExtensions;
+using tarn::vortex::from_arrow;
+using tarn::vortex::from_paimon;
+using tarn::vortex::max_metadata_size;
+using tarn::vortex::Member;
+using tarn::vortex::Metadata;
+using tarn::vortex::MetadataValue;
+using tarn::vortex::OpaqueMetadata;
+using tarn::vortex::parse_dtype;
+using tarn::vortex::PType;
+using tarn::vortex::read_dtype;
+using tarn::vortex::ReadOptions;
+using tarn::vortex::TimestampMetadata;
+using tarn::vortex::TimeUnit;
+using tarn::vortex::to_arrow;
+using tarn::vortex::to_paimon;
+using tarn::vortex::UnknownIds;
+}  // namespace surface::vortex
+
+namespace surface::vortex::dtypes {
+using tarn::vortex::dtypes::duration;
+using tarn::vortex::dtypes::extension;
+using tarn::vortex::dtypes::fixed_size_list;
+using tarn::vortex::dtypes::null;
+using tarn::vortex::dtypes::primitive;
+using tarn::vortex::dtypes::structure;
+using tarn::vortex::dtypes::tagged_union;
+using tarn::vortex::dtypes::utf8;
+}  // namespace surface::vortex::dtypes
+
+namespace surface::vortex::ids {
+using tarn::vortex::ids::duration;
+}  // namespace surface::vortex::ids
