@@ -64,6 +64,22 @@ TEST(RowSetBuilder, GivesTheSameSetAsSorting) {
   }
 }
 
+TEST(RowSetBuilder, SortsSparseContainersOfEverySize) {
+  Random random(5);
+  for (const std::uint64_t spread : {40U, 65'536U}) {  // the first makes repeats
+    Ids ids;
+    for (std::uint64_t container = 0; container < 1000; ++container) {
+      const std::uint64_t size = container < 70 ? container : 1;
+      for (std::uint64_t i = 0; i < size; ++i)
+        ids.push_back(container << 16 | random.below(spread));
+    }
+    random.shuffle(ids);
+    RowSetBuilder builder;
+    builder.add_many(ids);
+    EXPECT_EQ(std::move(builder).finish().to_vector(), sorted_unique(ids));
+  }
+}
+
 TEST(RowSetBuilder, PacksFullContainersOfShuffledIds) {
   std::vector<std::uint32_t> ids(5 * 65'536 + 17);
   std::iota(ids.begin(), ids.end(), 65'530);
