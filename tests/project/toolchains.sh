@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# toolchains.sh WORK_FOLDER [headers|programs|croaring|aarch64|compile_time]...
+# toolchains.sh WORK_FOLDER [headers|programs|croaring|aarch64|compile_time|planner_time]...
 # Compiles tarn as its hosts do. Needs micromamba, git, and Debian 12's g++-11, g++-12, clang-15,
 # clang-19, g++-aarch64-linux-gnu, googletest, libdivsufsort-dev and qemu-user.
 set -euo pipefail
@@ -108,5 +108,15 @@ compile_time() {
   done
 }
 
-(($#)) || set -- programs headers croaring aarch64 compile_time
+# The tutorial's first program, with the planner in its own unit and in another.
+planner_time() {
+  local program=docs/examples/tutorial/plan.cpp TIMEFORMAT
+  sed 's|<tarn/scan.hpp>|<tarn/compiled/planner.hpp>|' "$program" >"$work/without_planner.cpp"
+  for unit in "$program" "$work/without_planner.cpp" include/tarn/compiled/planner.ipp; do
+    TIMEFORMAT="${unit##*/}: %0U CPU seconds"
+    time $(compiler g++-12:newest) -Wno-missing-field-initializers -O2 -c -xc++ "$unit" -o /dev/null
+  done
+}
+
+(($#)) || set -- programs headers croaring aarch64 compile_time planner_time
 for step; do "$step"; done
