@@ -8,6 +8,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include <tarn/core/context.hpp>
+#include <tarn/io/buffer.hpp>
 #include <tarn/sst/detail/key_codec.hpp>
 #include <tarn/types/column_filter.hpp>
 
